@@ -1,1 +1,41 @@
-fn main(){}
+//! The project's own tasks, run as `cargo xtask TASK`.
+
+mod cargo;
+mod programs;
+mod test;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+/// Tasks for working on fitout
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Test(test::Args),
+    Programs(programs::Args),
+}
+
+impl Task {
+    async fn run(self) -> Result<()> {
+        match self {
+            Self::Test(args) => test::run(args).await,
+            Self::Programs(args) => programs::run(args).await,
+        }
+    }
+}
+
+#[tokio::main]
+async fn main() -> Result<ExitCode> {
+    let task = Task::parse();
+    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // A signal drops the task, so a task cleans up in its destructors.
+    tokio::select! {
+        biased;
+        _ = interrupt.recv() => Ok(ExitCode::from(130)),
+        _ = terminate.recv() => Ok(ExitCode::from(143)),
+        result = task.run() => result.map(|()| ExitCode::SUCCESS),
+    }
+}
