@@ -1,0 +1,2 @@
+# Overrides manifest.yml in the environment or region that this file is named for.
+replicaCount: 1

@@ -1,0 +1,139 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::ExitCode;
+
+use fitout_region::{Action, Change, Scrubber, compare};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::args::{Diff, Format};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::render::Renderer;
+use crate::repo::{Loaded, Repository, Service};
+use crate::terminal::{self, BOLD, CYAN, GREEN, RED, YELLOW, count, paint};
+use crate::{git, parallel};
+
+const DIFFERS: u8 = 1;
+pub const FAILED: u8 = 2;
+
+#[derive(Serialize)]
+struct ServiceChange<'a> {
+    service: &'a str,
+    #[serde(flatten)]
+    change: Change,
+}
+
+/// A service in one of the two repositories.
+type Side<'a> = Option<(&'a Repository, &'a Service)>;
+
+pub fn run(repo: &Repository, args: &Diff) -> Result<ExitCode> {
+    let selection = &args.selection;
+    let region = repo.config.region(selection.region.as_deref())?;
+    let checkout = git::export(repo.root(), &args.base)?;
+    let mut base_faults = Vec::new();
+    let base_repo = Repository::exists(&checkout.root).then(|| Repository::open(&checkout.root));
+    let base_repo = base_repo.and_then(|opened| opened.map_err(|fault| base_faults.push(fault)).ok());
+    let base_region = base_repo.as_ref().and_then(|base| Some((base, base.config.region(Some(&region.name)).ok()?)));
+    let mut base = match base_region {
+        Some((base, region)) => base.load_present(region, &selection.services, selection.tag.as_deref()),
+        None => Loaded::default(),
+    };
+    base_faults.extend(base.diagnostics.drain(..).filter(Diagnostic::is_error));
+
+    // A named service that this change removes is no misspelling.
+    let was_there = |name: &String| base.services.iter().any(|service| service.name == *name);
+    let expected: Vec<_> = selection.services.iter().filter(|name| !was_there(name)).cloned().collect();
+    repo.check_selection(region, &expected, selection.tag.as_deref())?;
+    let Loaded { services, mut diagnostics } = repo.load_present(region, &selection.services, selection.tag.as_deref());
+
+    let mut pairs: BTreeMap<&str, [Side; 2]> = BTreeMap::new();
+    for service in &base.services {
+        pairs.entry(&service.name).or_default()[0] = base_repo.as_ref().map(|base| (base, service));
+    }
+    for service in &services {
+        pairs.entry(&service.name).or_default()[1] = Some((repo, service));
+    }
+    // A service that does not load has not left.
+    let broken: BTreeSet<_> = diagnostics.iter().filter(|d| d.is_error()).filter_map(|d| d.service.clone()).collect();
+    let pairs: Vec<_> = pairs.into_iter().filter(|(name, _)| !broken.contains(*name)).collect();
+
+    let renderer = Renderer::new()?;
+    let results = parallel::map(selection.jobs(), "Comparing", &pairs, |(_, sides)| {
+        let render = |side: Side| side.map_or(Ok(Default::default()), |(repo, service)| renderer.render(repo, service));
+        (!same_input(sides)).then(|| sides.map(render))
+    });
+    let mut changes = Vec::new();
+    for (&(service, _), [old, new]) in pairs.iter().zip(results).filter_map(|(pair, result)| Some((pair, result?))) {
+        let old = old.map_err(|fault| base_faults.push(fault.of(service))).unwrap_or_default();
+        match new {
+            Ok(new) => {
+                let found = compare(&old.objects, &new.objects, &Scrubber::default());
+                changes.extend(found.into_iter().map(|change| ServiceChange { service, change }));
+            }
+            Err(fault) => diagnostics.push(fault.of(service)),
+        }
+    }
+    diagnostics.extend(base_faults.into_iter().map(|fault| in_base(fault, &args.base)));
+    diagnostics.sort_by(|a, b| a.service.cmp(&b.service));
+
+    let failed = diagnostics.iter().any(Diagnostic::is_error);
+    if selection.output == Format::Json {
+        let result =
+            json!({ "region": region.name, "base": args.base, "changes": changes, "diagnostics": diagnostics });
+        terminal::print_json(&result)?;
+    } else {
+        terminal::print_painted(&changes.iter().map(describe).collect::<String>())?;
+        terminal::report(&diagnostics);
+        terminal::note(&summary(&changes, failed, &region.name, &args.base));
+    }
+    Ok(ExitCode::from(if failed {
+        FAILED
+    } else if changes.is_empty() {
+        0
+    } else {
+        DIFFERS
+    }))
+}
+
+/// The same chart with the same values needs no rendering, which also keeps random values out of the diff.
+fn same_input(sides: &[Side; 2]) -> bool {
+    let [Some((old_repo, old)), Some((new_repo, new))] = sides else { return false };
+    old.stubbed.expose() == new.stubbed.expose()
+        && matches!((old_repo.chart(old), new_repo.chart(new)), (Ok(a), Ok(b)) if a.chart.digest() == b.chart.digest())
+}
+
+/// A fault in the base must not fail the change that mends it.
+fn in_base(fault: Diagnostic, base: &str) -> Diagnostic {
+    let help = format!("what cannot be rendered at {base} is compared as if it were not there");
+    Diagnostic { message: format!("at {base}: {}", fault.message), help, ..fault }.into_warning()
+}
+
+fn describe(ServiceChange { service, change }: &ServiceChange) -> String {
+    let action = match change.action {
+        Action::Add => paint(GREEN.bold(), "add"),
+        Action::Change => paint(YELLOW.bold(), "change"),
+        Action::Delete => paint(RED.bold(), "delete"),
+    };
+    let lines = change.diff.lines().map(|line| match line.chars().next() {
+        Some('+') => paint(GREEN, line) + "\n",
+        Some('-') => paint(RED, line) + "\n",
+        Some('@') => paint(CYAN, line) + "\n",
+        _ => format!("{line}\n"),
+    });
+    format!(
+        "{}: {action} {}\n{}\n",
+        paint(BOLD, service),
+        paint(BOLD, &change.object.to_string()),
+        lines.collect::<String>()
+    )
+}
+
+fn summary(changes: &[ServiceChange], failed: bool, region: &str, base: &str) -> String {
+    let caveat = if failed { ", leaving out the services that failed" } else { "" };
+    if changes.is_empty() {
+        return format!("No differences from {base} in {region}{caveat}");
+    }
+    let [add, change, delete] = [Action::Add, Action::Change, Action::Delete]
+        .map(|action| changes.iter().filter(|found| found.change.action == action).count());
+    let services = count(changes.iter().map(|found| found.service).collect::<BTreeSet<_>>().len(), "service");
+    format!("{add} to add, {change} to change, {delete} to delete, in {services} of {region}{caveat}")
+}

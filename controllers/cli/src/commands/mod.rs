@@ -1,0 +1,59 @@
+//! One module per command.
+
+mod diff;
+mod init;
+mod template;
+mod values;
+mod verify;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use crate::args::{Cli, Command, Selection};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::repo::{Loaded, Repository};
+use crate::terminal;
+
+/// Runs the command that the process's arguments name.
+pub fn run() -> ExitCode {
+    let Cli { directory, command } = Cli::parse();
+    let directory = directory.as_deref();
+    let result = match &command {
+        Command::Init => init::run(directory.unwrap_or(Path::new("."))),
+        Command::Values(args) => open(directory).and_then(|repo| values::run(&repo, args)),
+        Command::Template(args) => open(directory).and_then(|repo| template::run(&repo, args)),
+        Command::Verify(args) => open(directory).and_then(|repo| verify::run(&repo, args)),
+        Command::Diff(args) => open(directory).and_then(|repo| diff::run(&repo, args)),
+        Command::Completions { shell } => completions(*shell),
+    };
+    result.unwrap_or_else(|fault| {
+        terminal::report(&[fault]);
+        if matches!(command, Command::Diff(_)) { ExitCode::from(diff::FAILED) } else { ExitCode::FAILURE }
+    })
+}
+
+fn open(directory: Option<&Path>) -> Result<Repository> {
+    match directory {
+        Some(directory) => Repository::open(directory),
+        None => Repository::discover(Path::new(".")),
+    }
+}
+
+fn load(repo: &Repository, selection: &Selection) -> Result<Loaded> {
+    let region = repo.config.region(selection.region.as_deref())?;
+    repo.load(region, &selection.services, selection.tag.as_deref())
+}
+
+/// Reports `diagnostics`, and fails if one is an error.
+fn conclude(diagnostics: &[Diagnostic]) -> ExitCode {
+    terminal::report(diagnostics);
+    if diagnostics.iter().any(Diagnostic::is_error) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "fitout", &mut script);
+    terminal::print(&String::from_utf8_lossy(&script)).map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,161 @@
+//! Decides whether a service is in a region, and merges its defaults, manifest and override files.
+
+use fitout_region::template::closest;
+
+use super::node::{Entry, Kind, Node};
+use super::{Region, Repository, fields, names};
+use crate::diagnostic::{Diagnostic, Result, suggest};
+
+pub enum Merged {
+    Present(Node),
+    /// Not in the region, for this reason.
+    Absent(Diagnostic),
+}
+
+/// The manifest of the service in the folder `name`.
+pub fn manifest(repo: &Repository, name: &str) -> Result<Node> {
+    let files = repo.files.list(&format!("services/{name}"))?;
+    let manifest = repo.files.yaml(&format!("services/{name}/manifest"))?.ok_or_else(|| {
+        let near = closest("manifest.yml", files.iter().map(String::as_str));
+        let help = near.map_or_else(|| "add one, or remove the folder".to_owned(), |file| format!("rename `{file}`"));
+        Diagnostic::error(format!("services/{name} has no manifest.yml"), help)
+    })?;
+    if names::SERVICE.required(&manifest, "name", "the manifest")? != name {
+        let fault = Diagnostic::error(format!("`name` has to be the folder's name, `{name}`"), "rename one of the two");
+        return Err(fault.at(manifest.locate(&["name"])));
+    }
+    Ok(manifest)
+}
+
+pub fn merge(repo: &Repository, region: &Region, name: &str, warnings: &mut Vec<Diagnostic>) -> Result<Merged> {
+    let manifest = manifest(repo, name)?;
+    if manifest.get("regions").is_none()
+        && let Some(reason) = switched_off(&manifest)?
+    {
+        return Ok(Merged::Absent(reason));
+    }
+    let regions = manifest.require("regions", "the manifest")?;
+    if !lists_region(repo, region, regions, warnings)? {
+        let message = format!("the service is not in region {}", region.name);
+        return Ok(Merged::Absent(
+            regions.at.error(message, "add the region to `regions`, or choose another with `-r`"),
+        ));
+    }
+    warnings.extend(stray_files(repo, name)?);
+
+    let mut merged = Vec::new();
+    for layer in repo.config.defaults.iter().chain(&region.defaults) {
+        overlay_without_identity(&mut merged, layer, warnings)?;
+    }
+    overlay(&mut merged, &manifest, warnings)?;
+    let mut stems = vec![&region.environment, &region.name];
+    stems.dedup();
+    for stem in stems.into_iter().filter(|stem| *stem != "manifest") {
+        if let Some(layer) = repo.files.yaml(&format!("services/{name}/{stem}"))? {
+            overlay_without_identity(&mut merged, &layer, warnings)?;
+        }
+    }
+    let merged = Node { at: manifest.at, kind: Kind::Map(merged) };
+    Ok(switched_off(&merged)?.map_or(Merged::Present(merged), Merged::Absent))
+}
+
+fn switched_off(fields: &Node) -> Result<Option<Diagnostic>> {
+    for key in ["disabled", "external"] {
+        if let Some(flag) = fields.get(key)
+            && flag.boolean(&format!("`{key}`"))?
+        {
+            return Ok(Some(
+                flag.at.error(format!("the service is {key}"), format!("remove `{key}` to have it rendered")),
+            ));
+        }
+    }
+    Ok(None)
+}
+
+fn lists_region(repo: &Repository, region: &Region, list: &Node, warnings: &mut Vec<Diagnostic>) -> Result<bool> {
+    let listed = list.texts("`regions`")?;
+    let is_listed = listed.contains(&region.name);
+    for (name, item) in listed.iter().zip(list.items("`regions`")?) {
+        if repo.config.region_names().any(|known| known == name) {
+            continue;
+        }
+        let fault =
+            item.at.error(format!("there is no region `{name}`"), suggest(name, "regions", repo.config.region_names()));
+        // Taken at its word, a slip of the finger would delete the service from this region.
+        if !is_listed && closest(name, [region.name.as_str()]).is_some() {
+            return Err(fault);
+        }
+        warnings.push(fault.into_warning());
+    }
+    Ok(is_listed)
+}
+
+/// Warns of a YAML file that nothing reads, but whose name is nearly that of an override file.
+fn stray_files(repo: &Repository, service: &str) -> Result<Vec<Diagnostic>> {
+    let known: Vec<&str> =
+        repo.config.regions.iter().flat_map(|region| [&*region.name, &*region.environment]).collect();
+    let files = repo.files.list(&format!("services/{service}"))?;
+    let warnings = files.iter().filter_map(|file| {
+        let stem = file.strip_suffix(".yml").or(file.strip_suffix(".yaml")).filter(|stem| !known.contains(stem))?;
+        let help = format!("did you mean `{}.yml`?", closest(stem, known.iter().copied())?);
+        Some(
+            Diagnostic::error(format!("services/{service}/{file} is for no region or environment"), help)
+                .into_warning(),
+        )
+    });
+    Ok(warnings.collect())
+}
+
+fn overlay_without_identity(merged: &mut Vec<Entry>, layer: &Node, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    let mut layer = layer.clone();
+    if let Kind::Map(entries) = &mut layer.kind {
+        entries.retain(|entry| !entry.value.is_null());
+        if let Some(entry) = entries.iter().find(|entry| matches!(entry.key.as_str(), "name" | "regions")) {
+            return Err(entry.at.error(format!("`{}` cannot be set here", entry.key), "set it in manifest.yml only"));
+        }
+    }
+    overlay(merged, &layer, warnings)
+}
+
+fn overlay(merged: &mut Vec<Entry>, layer: &Node, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    warnings.extend(layer.misspellings(fields::KNOWN));
+    for entry in layer.entries("the top level")?.iter().filter(|entry| !entry.value.is_null()) {
+        let earlier = take(merged, &entry.key);
+        let mut entry = entry.clone();
+        if entry.value.is_empty_list() && fields::is_cleared_by_removal(&entry.key) {
+            continue;
+        }
+        if fields::KEYED.contains(&entry.key.as_str()) {
+            entry.value.kind = Kind::Map(overlay_keys(earlier, &entry, warnings)?);
+        }
+        merged.push(entry);
+    }
+    Ok(())
+}
+
+fn overlay_keys(earlier: Option<Entry>, later: &Entry, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Entry>> {
+    let mut keys = match earlier.map(|entry| entry.value.kind) {
+        Some(Kind::Map(keys)) => keys,
+        _ => Vec::new(),
+    };
+    for entry in later.value.entries(&format!("`{}`", later.key))? {
+        match take(&mut keys, &entry.key) {
+            Some(inherited) if entry.value.is_null() => keys.push(inherited),
+            None if entry.value.is_null() => {
+                let message = format!("`{}` has no value and inherits none, so it is left out", entry.key);
+                warnings.push(entry.at.error(message, "write `\"\"` for an empty value").into_warning());
+            }
+            Some(_) if entry.value.is_empty_list() => {}
+            None if entry.value.is_empty_list() => {
+                let message = format!("`[]` clears `{}`, which is not set", entry.key);
+                warnings.push(entry.at.error(message, "write `\"[]\"` for that text").into_warning());
+            }
+            _ => keys.push(entry.clone()),
+        }
+    }
+    Ok(keys)
+}
+
+fn take(entries: &mut Vec<Entry>, key: &str) -> Option<Entry> {
+    entries.iter().position(|entry| entry.key == key).map(|index| entries.remove(index))
+}

@@ -1,0 +1,196 @@
+//! Reads Helm's output into objects, and refuses what cannot be applied as plain objects.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::Scrubber;
+
+const HOOK: &str = "helm.sh/hook";
+
+/// What makes two objects the same one. The API version is no part of it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct ObjectId {
+    pub kind: String,
+    pub name: String,
+    pub group: String,
+    pub namespace: String,
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.kind, self.name)
+    }
+}
+
+/// One rendered or live object. `Debug` leaves out its content, which may be secret.
+#[derive(Clone, PartialEq)]
+pub struct Object {
+    pub id: ObjectId,
+    /// The chart's file that it came from, such as `templates/service.yaml`.
+    pub template: Option<String>,
+    pub content: Value,
+}
+
+impl Object {
+    /// Identifies `content`, taking it to be in `namespace` unless it names one. The error is the field that it lacks.
+    pub fn new(content: Value, namespace: &str) -> Result<Self, &'static str> {
+        let text = |pointer| content.pointer(pointer).and_then(Value::as_str).filter(|text| !text.is_empty());
+        let api_version = text("/apiVersion").ok_or("apiVersion")?;
+        let id = ObjectId {
+            group: api_version.rsplit_once('/').map_or("", |(group, _)| group).to_owned(),
+            kind: text("/kind").ok_or("kind")?.to_owned(),
+            name: text("/metadata/name").ok_or("metadata.name")?.to_owned(),
+            namespace: text("/metadata/namespace").unwrap_or(namespace).to_owned(),
+        };
+        Ok(Self { id, template: None, content })
+    }
+
+    fn annotation(&self, name: &str) -> Option<&str> {
+        self.content["metadata"]["annotations"][name].as_str()
+    }
+
+    /// shipcat's charts name an owner that does not exist here, so Kubernetes would collect the object at once.
+    fn drop_shipcat_owner(&mut self) {
+        let Some(Value::Object(metadata)) = self.content.get_mut("metadata") else { return };
+        if let Some(Value::Array(owners)) = metadata.get_mut("ownerReferences") {
+            owners.retain(|owner| owner["kind"] != "ShipcatManifest");
+            if owners.is_empty() {
+                metadata.remove("ownerReferences");
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Object").field("id", &self.id).finish_non_exhaustive()
+    }
+}
+
+/// Why a chart's output is refused. Secret values are already masked.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct RenderingError {
+    pub message: String,
+    pub remedy: &'static str,
+    /// The chart's file at fault, where Helm named it.
+    pub template: Option<String>,
+    /// Text that the line at fault in that file is likely to hold.
+    pub clue: String,
+}
+
+/// The objects of one service, in Helm's order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rendering {
+    pub objects: Vec<Object>,
+}
+
+impl Rendering {
+    /// Reads the output of [`Helm::template`](crate::Helm::template) for a release in `namespace`.
+    pub fn parse(output: &str, namespace: &str, scrubber: &Scrubber) -> Result<Self, RenderingError> {
+        let (mut objects, mut seen) = (Vec::new(), BTreeSet::new());
+        for (template, document) in documents(output) {
+            let refuse = |message: String, remedy| RenderingError {
+                message: scrubber.scrub(&message),
+                remedy,
+                template: template.map(str::to_owned),
+                clue: "kind:".to_owned(),
+            };
+            let contents = read(document).map_err(|cause| {
+                refuse(format!("the chart's output is not valid YAML: {cause}"), "mend the chart's template")
+            })?;
+            for content in contents {
+                let mut object = Object::new(content, namespace).map_err(|field| {
+                    refuse(format!("the chart renders an object without `{field}`"), "mend the chart's template")
+                })?;
+                if let Some(hook) = object.annotation(HOOK) {
+                    let remedy =
+                        "remove the `helm.sh/hook` annotation to apply it as a plain object, or remove the object";
+                    let refusal =
+                        refuse(format!("{} is a Helm hook ({hook}), and hooks are not run", object.id), remedy);
+                    return Err(RenderingError { clue: HOOK.to_owned(), ..refusal });
+                }
+                if !seen.insert(object.id.clone()) {
+                    return Err(refuse(format!("{} is rendered twice", object.id), "give each object its own name"));
+                }
+                object.template = template.map(str::to_owned);
+                object.drop_shipcat_owner();
+                objects.push(object);
+            }
+        }
+        Ok(Self { objects })
+    }
+
+    /// Refuses objects that differ in `again`, a second rendering of the same input, unless they are create-only.
+    pub fn check_repeatable(&self, again: &Rendering, scrubber: &Scrubber) -> Result<(), RenderingError> {
+        for (object, others) in self.objects.iter().map(|o| (o, again)).chain(again.objects.iter().map(|o| (o, self))) {
+            let cause = match others.objects.iter().find(|other| other.id == object.id) {
+                Some(_) if object.annotation("fitout.dev/create-only") == Some("true") => continue,
+                Some(other) => match first_difference(&object.content, &other.content) {
+                    Some(path) => format!("differs between two renderings, at `{}`", path.trim_start_matches('.')),
+                    None => continue,
+                },
+                None => "is in only one of two renderings".to_owned(),
+            };
+            return Err(RenderingError {
+                message: scrubber.scrub(&format!("{} {cause}", object.id)),
+                remedy: "take random values from Vault, or annotate the object with `fitout.dev/create-only: \"true\"`",
+                template: object.template.clone(),
+                clue: format!("kind: {}", object.id.kind),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn first_difference(a: &Value, b: &Value) -> Option<String> {
+    let inner = match (a, b) {
+        _ if a == b => return None,
+        (Value::Object(a), Value::Object(_)) => {
+            a.iter().find_map(|(key, value)| Some(format!(".{key}{}", first_difference(value, &b[key])?)))
+        }
+        (Value::Array(a), Value::Array(_)) => {
+            a.iter().enumerate().find_map(|(i, value)| Some(format!("[{i}]{}", first_difference(value, &b[i])?)))
+        }
+        _ => None,
+    };
+    Some(inner.unwrap_or_default())
+}
+
+/// Splits Helm's output where it names the next template, giving that name without the chart's.
+fn documents(output: &str) -> Vec<(Option<&str>, &str)> {
+    const HEADER: &str = "---\n# Source: ";
+    let at_line_start = |&start: &usize| start > 0 && output[..start].ends_with('\n');
+    let starts = output.match_indices(HEADER).map(|(start, _)| start).filter(at_line_start);
+    let bounds: Vec<_> = [0].into_iter().chain(starts).chain([output.len()]).collect();
+    let documents = bounds.windows(2).map(|bounds| &output[bounds[0]..bounds[1]]);
+    documents.map(|text| (text.strip_prefix(HEADER).and_then(template_name), text)).collect()
+}
+
+fn template_name(header: &str) -> Option<&str> {
+    Some(header.lines().next()?.split_once('/')?.1)
+}
+
+/// Reads a YAML stream as Kubernetes does: `0644` is octal, and a `List` stands for its items.
+fn read(stream: &str) -> Result<Vec<Value>, String> {
+    // A snippet would quote the output, and with it a secret.
+    let options = serde_saphyr::options! { legacy_octal_numbers: true, with_snippet: false };
+    let documents: Vec<Value> =
+        serde_saphyr::from_str_multiple_with_options(stream, options).map_err(|e| e.to_string())?;
+    let items = |mut document: Value| match document.get_mut("items").map(Value::take) {
+        Some(Value::Array(items)) => items,
+        _ => Vec::new(),
+    };
+    let flatten = |document: Value| if document["kind"] == "List" { items(document) } else { vec![document] };
+    Ok(documents.into_iter().filter(|document| !document.is_null()).flat_map(flatten).collect())
+}
+
+/// `value` as YAML with sorted keys and no folded lines.
+pub fn to_yaml(value: &Value) -> String {
+    let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
+    // JSON is YAML too.
+    serde_saphyr::to_string_with_options(value, options).unwrap_or_else(|_| format!("{value:#}\n"))
+}

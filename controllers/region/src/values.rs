@@ -1,0 +1,261 @@
+//! Puts secrets into a service and evaluates its templates, giving the values that a chart sees.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use secrecy::{ExposeSecret, SecretString};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Scrubber;
+use crate::template::{self, TemplateError, Text, Variables};
+
+/// The value that stands for one kept in Vault.
+pub const IN_VAULT: &str = "IN_VAULT";
+/// The fields whose items each have an `env` of their own.
+pub const CONTAINER_LISTS: [&str; 4] = ["workers", "sidecars", "initContainers", "cronJobs"];
+
+/// A service with nothing from Vault in it, and so fit to be stored.
+///
+/// Templates stay as they were written, because their results may hold secrets.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ServiceSpec {
+    /// The merged fields. Each `env` maps a name to a template or `IN_VAULT`; `configs.files[].value` is a template.
+    pub values: Map<String, Value>,
+    /// What templates see beside `env`.
+    pub context: Map<String, Value>,
+    /// `FOLDER/SERVICE`: where its keys are, below the `secret/` mount.
+    pub vault_path: String,
+}
+
+/// Where `IN_VAULT` values come from.
+#[derive(Debug)]
+pub enum Secrets {
+    /// Placeholders that name the path, for work without Vault.
+    Stubbed,
+    /// The value of each of [`ServiceSpec::vault_keys`].
+    Resolved(BTreeMap<String, SecretString>),
+}
+
+/// Why a service has no values. It quotes no secret.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {message}", field.join("."))]
+pub struct ValuesError {
+    /// The keys and list positions that lead to the field at fault.
+    pub field: Vec<String>,
+    /// The line within the field's template, from 1.
+    pub line: Option<usize>,
+    pub message: String,
+    pub remedy: String,
+}
+
+impl ValuesError {
+    fn new(field: &[&str], message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        let field = field.iter().map(|&part| part.to_owned()).collect();
+        Self { field, line: None, message: message.into(), remedy: remedy.into() }
+    }
+
+    fn in_template(field: &[&str], error: TemplateError) -> Self {
+        Self { line: Some(error.line), ..Self::new(field, error.message, error.remedy) }
+    }
+}
+
+/// What a chart sees as `.Values`, secrets included. `Debug` leaves them out.
+#[derive(Clone)]
+pub struct Values {
+    json: Value,
+    scrubber: Scrubber,
+}
+
+impl Values {
+    pub fn expose(&self) -> &Value {
+        &self.json
+    }
+
+    /// Knows the values from Vault, and all that templates made of them. Empty when secrets are stubbed.
+    pub fn scrubber(&self) -> &Scrubber {
+        &self.scrubber
+    }
+}
+
+impl fmt::Debug for Values {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Values").finish_non_exhaustive()
+    }
+}
+
+impl ServiceSpec {
+    /// The keys to read from Vault, each at `secret/{vault_path}/{key}`.
+    pub fn vault_keys(&self) -> BTreeSet<&str> {
+        let containers = CONTAINER_LISTS.iter().filter_map(|&list| self.values.get(list)?.as_array()).flatten();
+        let maps = containers.map(|container| container.get("env"));
+        let maps = maps.chain([self.values.get("env"), self.values.get("secretFiles")]);
+        maps.flat_map(entries).filter(|&(_, value)| value == IN_VAULT).map(|(key, _)| key).collect()
+    }
+
+    /// The chart's values, with `uid` among them.
+    pub fn resolve(&self, uid: &str, secrets: &Secrets) -> Result<Values, ValuesError> {
+        let mut resolver =
+            Resolver { spec: self, source: secrets, secrets: BTreeMap::new(), scrubber: Scrubber::default() };
+        let mut json = Value::Object(self.values.clone());
+        let main = resolver.main_env()?;
+        json["env"] = resolver.split(&main, &["env"])?;
+        for list in CONTAINER_LISTS {
+            for (index, container) in items_mut(json.get_mut(list)).enumerate() {
+                let env = resolver.container_env(container, &main, &[list, &index.to_string(), "env"])?;
+                container.insert("env".into(), env);
+            }
+        }
+        let mut visible = main;
+        for (name, value) in &resolver.secrets {
+            visible.entry(name.clone()).or_insert_with(|| Some(Text { value: value.clone(), secret: true }));
+        }
+        for (index, file) in items_mut(json.pointer_mut("/configs/files")).enumerate() {
+            resolver.config_file(file, &visible, &["configs", "files", &index.to_string(), "value"])?;
+        }
+        for (name, value) in entries(self.values.get("secretFiles")) {
+            json["secretFiles"][name] = resolver.secret_file(name, value)?.into();
+        }
+        json["secrets"] = json!(resolver.secrets);
+        json["uid"] = uid.into();
+        let scrubber = if matches!(secrets, Secrets::Stubbed) { Scrubber::default() } else { resolver.scrubber };
+        Ok(Values { json, scrubber })
+    }
+}
+
+fn entries(map: Option<&Value>) -> impl Iterator<Item = (&str, &str)> {
+    let entries = map.and_then(Value::as_object).into_iter().flatten();
+    entries.filter_map(|(key, value)| Some((key.as_str(), value.as_str()?)))
+}
+
+fn items_mut(list: Option<&mut Value>) -> impl Iterator<Item = &mut Map<String, Value>> {
+    list.and_then(Value::as_array_mut).into_iter().flatten().filter_map(Value::as_object_mut)
+}
+
+struct Resolver<'a> {
+    spec: &'a ServiceSpec,
+    source: &'a Secrets,
+    /// Every container's secret variables: charts keep them in one Secret.
+    secrets: BTreeMap<String, String>,
+    scrubber: Scrubber,
+}
+
+impl Resolver<'_> {
+    fn vault_path(&self, key: &str) -> String {
+        format!("secret/{}/{key}", self.spec.vault_path)
+    }
+
+    fn read_vault(&mut self, key: &str, field: &[&str]) -> Result<String, ValuesError> {
+        let path = self.vault_path(key);
+        let Secrets::Resolved(resolved) = self.source else { return Ok(format!("stub:{path}")) };
+        let value = resolved.get(key).map(ExposeSecret::expose_secret).ok_or_else(|| {
+            ValuesError::new(
+                field,
+                format!("Vault has no value at {path}"),
+                format!("run `vault kv put {path} value=-`"),
+            )
+        })?;
+        self.scrubber.add(value);
+        Ok(value.to_owned())
+    }
+
+    /// Evaluates one variable, or names the variable that it has to wait for.
+    fn variable(&mut self, field: &[&str], source: &str, env: &Variables) -> Result<Result<Text, String>, ValuesError> {
+        if let (IN_VAULT, Some(name)) = (source, field.last()) {
+            return Ok(Ok(Text { value: self.read_vault(name, field)?, secret: true }));
+        }
+        match template::evaluate(source, &self.spec.context, Some(env)) {
+            (_, Some(other)) => Ok(Err(other)),
+            (result, None) => result.map(Ok).map_err(|error| ValuesError::in_template(field, error)),
+        }
+    }
+
+    /// Variables may refer to each other in any order, so each round evaluates those whose inputs are known.
+    fn main_env(&mut self) -> Result<Variables, ValuesError> {
+        let mut pending: Vec<_> = entries(self.spec.values.get("env")).collect();
+        let mut env: Variables = pending.iter().map(|&(name, _)| (name.to_owned(), None)).collect();
+        loop {
+            let mut waiting = Vec::new();
+            for &(name, source) in &pending {
+                match self.variable(&["env", name], source, &env)? {
+                    Ok(text) => drop(env.insert(name.to_owned(), Some(text))),
+                    Err(other) => waiting.push((name, source, other)),
+                }
+            }
+            let Some((name, _, other)) = waiting.first() else { return Ok(env) };
+            if waiting.len() == pending.len() {
+                let message = format!("`{name}` needs `env.{other}`, and the references go round in a circle");
+                return Err(ValuesError::new(&["env", name], message, "give one of them a value of its own"));
+            }
+            pending = waiting.into_iter().map(|(name, source, _)| (name, source)).collect();
+        }
+    }
+
+    fn container_env(
+        &mut self,
+        container: &Map<String, Value>,
+        main: &Variables,
+        at: &[&str],
+    ) -> Result<Value, ValuesError> {
+        let inherits = container.get("preserveEnv") == Some(&Value::Bool(true));
+        let mut env = if inherits { main.clone() } else { Variables::new() };
+        for (name, source) in entries(container.get("env")) {
+            env.insert(name.to_owned(), self.variable(&[at, &[name]].concat(), source, main)?.ok());
+        }
+        self.split(&env, at)
+    }
+
+    /// `env` as charts take it, with the secret values set aside.
+    fn split(&mut self, env: &Variables, at: &[&str]) -> Result<Value, ValuesError> {
+        let (mut plain, mut names) = (BTreeMap::new(), Vec::new());
+        for (name, text) in env.iter().filter_map(|(name, text)| Some((name, text.as_ref()?))) {
+            if !text.secret {
+                plain.insert(name, &text.value);
+                continue;
+            }
+            if self.secrets.insert(name.clone(), text.value.clone()).is_some_and(|other| other != text.value) {
+                let message = format!("the secret `{name}` has another value in another container");
+                let remedy = "a service's containers share one Secret: rename one of the two";
+                return Err(ValuesError::new(&[at, &[name.as_str()]].concat(), message, remedy));
+            }
+            self.scrubber.add(&text.value);
+            names.push(name);
+        }
+        Ok(json!({ "plain": plain, "secrets": names }))
+    }
+
+    fn config_file(&mut self, file: &mut Map<String, Value>, env: &Variables, at: &[&str]) -> Result<(), ValuesError> {
+        let source = file.get("value").and_then(Value::as_str).unwrap_or_default();
+        let (text, _) = template::evaluate(source, &self.spec.context, Some(env));
+        let text = text.map_err(|error| ValuesError::in_template(at, error))?;
+        if text.secret {
+            self.scrubber.add_whole(&text.value);
+            file.insert("secret".into(), true.into());
+        }
+        file.insert("value".into(), text.value.into());
+        Ok(())
+    }
+
+    fn secret_file(&mut self, name: &str, value: &str) -> Result<String, ValuesError> {
+        let field = ["secretFiles", name];
+        let (encoded, origin) = match (value, self.source) {
+            (IN_VAULT, Secrets::Stubbed) => return Ok(BASE64_STANDARD.encode(self.read_vault(name, &field)?)),
+            (IN_VAULT, _) => (self.read_vault(name, &field)?, format!("the value at {}", self.vault_path(name))),
+            _ => (value.to_owned(), format!("the value of `{name}`")),
+        };
+        // `base64` wraps its output, which would break a chart's YAML.
+        let encoded: String = encoded.split_ascii_whitespace().collect();
+        let content = BASE64_STANDARD.decode(&encoded).map_err(|_| {
+            ValuesError::new(
+                &field,
+                format!("{origin} is not base64"),
+                "encode the file with `base64`, and keep that in Vault",
+            )
+        })?;
+        self.scrubber.add(&encoded);
+        self.scrubber.add(&String::from_utf8_lossy(&content));
+        Ok(encoded)
+    }
+}

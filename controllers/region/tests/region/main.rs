@@ -1,0 +1,4 @@
+//! The rendering library, with real Helm.
+
+mod charts;
+mod secrets;
