@@ -1,0 +1,65 @@
+//! Reports on a cluster, and keeps it registered for as long as objects refer to it.
+
+use fitout_sdk::{ClusterFacts, Context, Error, Rbac, Reason, Reconciler, Result, TargetCluster, names};
+
+use crate::{referrers, secret};
+
+pub struct Clusters;
+
+impl Reconciler for Clusters {
+    type Kind = TargetCluster;
+
+    fn rbac(&self) -> Rbac {
+        Rbac::default().read("", &["secrets"]).allow("", &["secrets"], &["patch"]).read(names::GROUP, &["*"]).allow(
+            names::GROUP,
+            &["*"],
+            &["patch"],
+        )
+    }
+
+    async fn reconcile(&self, cluster: &TargetCluster, ctx: &Context) -> Result<()> {
+        let mut facts = facts(cluster);
+        secret::hold(ctx, &cluster.spec.kubeconfig_secret_ref.name, &mut facts).await?;
+        let probed = probe(ctx, &mut facts).await;
+        // A cluster that was swapped for another does answer.
+        facts.reachable =
+            Some(probed.as_ref().map_or_else(|error| error.reason() == Reason::CLUSTER_CHANGED, |()| true));
+        ctx.set_status(&facts);
+        probed
+    }
+
+    async fn clean_up(&self, cluster: &TargetCluster, ctx: &Context) -> Result<()> {
+        const NAMED: usize = 10;
+        let referrers = referrers::find(ctx).await?;
+        if referrers.is_empty() {
+            return secret::release_all(ctx, cluster).await;
+        }
+        let named: Vec<String> = referrers.iter().take(NAMED).map(ToString::to_string).collect();
+        let more =
+            if referrers.len() > NAMED { format!(" and {} more", referrers.len() - NAMED) } else { String::new() };
+        let message = format!(
+            "it is still the cluster of {}{more}. Delete them, or, if the cluster is gone for good, \
+             set spec.deletionPolicy to Orphan here",
+            named.join(", ")
+        );
+        Err(Error::waiting(Reason::DELETING, message))
+    }
+
+    async fn orphan(&self, cluster: &TargetCluster, ctx: &Context) -> Result<()> {
+        for referrer in referrers::find(ctx).await? {
+            referrers::free(ctx, &referrer).await?;
+        }
+        secret::release_all(ctx, cluster).await
+    }
+}
+
+pub fn facts(cluster: &TargetCluster) -> ClusterFacts {
+    cluster.status.as_ref().map(|status| status.own.clone()).unwrap_or_default()
+}
+
+async fn probe(ctx: &Context, facts: &mut ClusterFacts) -> Result<()> {
+    let target = ctx.cluster(ctx.id().name()).await?;
+    facts.identity = Some(target.identity().await?);
+    facts.kubernetes_version = Some(target.version().await?.to_string());
+    Ok(())
+}

@@ -1,0 +1,9 @@
+//! The controller for `ManagedResource`.
+
+mod api;
+mod component;
+mod dependencies;
+
+fn main() -> std::process::ExitCode {
+    fitout_sdk::Program::new("managed-resource").component(component::ManagedResources).main()
+}

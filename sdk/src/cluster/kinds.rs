@@ -1,0 +1,83 @@
+//! Live detection of what a cluster serves.
+
+use std::sync::Arc;
+
+use super::{
+    Cluster,
+    discovery::{self, ANY_GROUP, CrdWatch, Resource},
+    feed::Query,
+};
+use crate::{Error, ObjectId, Reason, Result};
+
+/// A kind in the category `fitout`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ServedKind {
+    /// Its group and preferred version.
+    pub api_version: String,
+    /// Its name.
+    pub kind: String,
+    /// Its name in URLs and RBAC.
+    pub plural: String,
+}
+
+impl Cluster {
+    /// The newest `apiVersion` at which the cluster serves a kind, if any.
+    ///
+    /// The object is reconciled again when that changes. A failed look-up is an error, never `None`.
+    pub async fn served_version(&self, group: &str, kind: &str) -> Result<Option<String>> {
+        self.follow_crds(group).await?;
+        let newest = self.link.discovery.newest(&self.link.wire, group, kind).await?;
+        Ok(newest.map(|resource| resource.api.api_version.clone()))
+    }
+
+    /// Every kind in the category `fitout`, a user's own included.
+    pub async fn fitout_kinds(&self) -> Result<Vec<ServedKind>> {
+        self.follow_crds(ANY_GROUP).await?;
+        let kinds = discovery::all_kinds(&self.link.wire).await?.into_iter().filter(|kind| kind.is_fitout);
+        let served =
+            |Resource { api, .. }| ServedKind { api_version: api.api_version, kind: api.kind, plural: api.plural };
+        Ok(kinds.map(served).collect())
+    }
+
+    /// The resource of an id at exactly its version. While there is none, its coming is watched for.
+    pub(crate) async fn resource(&self, id: &ObjectId) -> Result<Option<Arc<Resource>>> {
+        let find = || self.link.discovery.find(&self.link.wire, &id.api_version, &id.kind);
+        if let Some(resource) = find().await? {
+            return Ok(Some(resource));
+        }
+        self.follow_crds(id.group()).await?;
+        find().await
+    }
+
+    pub(crate) async fn require_resource(&self, id: &ObjectId) -> Result<Arc<Resource>> {
+        self.resource(id).await?.ok_or_else(|| unknown_kind(id))
+    }
+
+    /// The resource of an id at any version. `None` is fresh from the server, and means that the object is gone.
+    pub(crate) async fn any_resource(&self, id: &ObjectId) -> Result<Option<Arc<Resource>>> {
+        let (discovery, wire) = (&self.link.discovery, &self.link.wire);
+        if let Some(resource) = discovery.find(wire, &id.api_version, &id.kind).await? {
+            return Ok(Some(resource));
+        }
+        discovery.forget(id.group());
+        discovery.newest(wire, id.group(), &id.kind).await
+    }
+
+    /// Afterwards, what discovery remembers of the group is current.
+    async fn follow_crds(&self, group: &str) -> Result<()> {
+        if let Some(listener) = &self.reads.listener {
+            let feed = self.link.crds.get(Query::metadata(Resource::crds()), || CrdWatch(self.link.discovery.clone()));
+            self.reads.subscriptions.lock().push(feed.listen(group, listener.clone()));
+            return feed.synced().await;
+        }
+        self.link.discovery.forget(group);
+        Ok(())
+    }
+}
+
+pub(crate) fn unknown_kind(id: &ObjectId) -> Error {
+    let (kind, api_version) = (&id.kind, &id.api_version);
+    let message = format!("the cluster does not serve {kind} at {api_version}. Check the spelling, or install its CRD");
+    Error::stalled(Reason::UNKNOWN_KIND, message)
+}

@@ -1,0 +1,141 @@
+//! Reading inputs. Each read goes to the server, and what was read is watched.
+
+use std::sync::Arc;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{
+    Cluster,
+    call::{self, Call, optional},
+    discovery::Resource,
+    feed::Query,
+    listeners::topic,
+    reads::{self, InputWatch, Seen, state_of},
+};
+use crate::{Error, ObjectId, Reason, Result, SecretData};
+
+impl Cluster {
+    /// An object, if it exists. The namespace is empty for a cluster-scoped kind.
+    pub async fn get<K>(&self, namespace: &str, name: &str) -> Result<Option<K>>
+    where
+        K: kube::Resource<DynamicType = ()> + DeserializeOwned,
+    {
+        self.get_json(&ObjectId::of::<K>(namespace, name)).await?.as_ref().map(decode).transpose()
+    }
+
+    /// An object of any kind, if it exists and its kind is served.
+    pub async fn get_json(&self, id: &ObjectId) -> Result<Option<Value>> {
+        self.check_reach(id)?;
+        let object = match self.reads.overlay.get(id).filter(|_| self.is_hub) {
+            Some(standing_in) => Some(standing_in.clone()),
+            None => self.fetch(id).await.map_err(|error| error.about(id))?,
+        };
+        object.iter().for_each(|object| self.conceal(object));
+        Ok(object)
+    }
+
+    /// The contents of a Secret that must exist. From now on they are masked in this object's messages.
+    pub async fn secret(&self, namespace: &str, name: &str) -> Result<SecretData> {
+        let id = ObjectId::new("v1", "Secret", namespace, name);
+        let missing = || Error::stalled(Reason::SECRET_NOT_FOUND, format!("{id} does not exist. Create it"));
+        self.get_json(&id).await?.as_ref().map(SecretData::of).ok_or_else(missing)
+    }
+
+    /// The objects that match a label selector. An empty namespace or selector means all.
+    pub async fn list<K>(&self, namespace: &str, selector: &str) -> Result<Vec<K>>
+    where
+        K: kube::Resource<DynamicType = ()> + DeserializeOwned,
+    {
+        self.list_json(&K::api_version(&()), &K::kind(&()), namespace, selector).await?.iter().map(decode).collect()
+    }
+
+    /// Like [`list`](Self::list), for any kind. A kind that is not served is an error, not an empty list.
+    pub async fn list_json(
+        &self,
+        api_version: &str,
+        kind: &str,
+        namespace: &str,
+        selector: &str,
+    ) -> Result<Vec<Value>> {
+        let all = ObjectId::new(api_version, kind, namespace, "*");
+        self.check_reach(&all)?;
+        let listed = async {
+            let resource = self.require_resource(&all).await?;
+            self.follow(&resource, namespace, "", selector).await?;
+            let call = Call::get(resource.collection(namespace)).query("labelSelector", selector);
+            let list = self.call(call.clone()).await?;
+            self.remember(call.metadata_list(), &list);
+            Ok(reads::items(list, &all))
+        };
+        let objects: Vec<Value> = listed.await.map_err(|error: Error| error.about(&all))?;
+        objects.iter().for_each(|object| self.conceal(object));
+        Ok(objects)
+    }
+
+    async fn fetch(&self, id: &ObjectId) -> Result<Option<Value>> {
+        if matches!(id.name(), "" | "." | "..") {
+            return Err(Error::stalled(Reason::INVALID_SPEC, "the reference has no name. Give one"));
+        }
+        let Some(resource) = self.resource(id).await? else { return Ok(None) };
+        self.follow(&resource, &id.namespace, &id.name, "").await?;
+        let key = (Arc::as_ptr(&self.link).addr(), resource.path(id));
+        let call = Call::get(&key.1);
+        let known = self.reads.answers.lock().as_ref().and_then(|answers| answers.get(&key).cloned());
+        let body = match known {
+            Some(body) => body,
+            None => optional(self.link.wire.fetch(call.clone(), self.user.as_deref()).await)?,
+        };
+        let object = body.as_deref().map(call::decode).transpose()?;
+        if let Some(answers) = &mut *self.reads.answers.lock() {
+            answers.insert(key, body);
+        }
+        self.remember(call.metadata_only(), object.as_ref().unwrap_or(&Value::Null));
+        Ok(object)
+    }
+
+    /// Has a change of the object, or with no name of any in the namespace, reconcile again. It comes before the read.
+    pub(crate) async fn follow(
+        &self,
+        resource: &Arc<Resource>,
+        namespace: &str,
+        name: &str,
+        labels: &str,
+    ) -> Result<()> {
+        let Some(listener) = &self.reads.listener else { return Ok(()) };
+        let namespace = if resource.namespaced { namespace } else { "" };
+        let mut query = Query::metadata(resource.clone());
+        // Nearly every object on the hub reads some of these, so one watch serves them all.
+        let is_common = resource.is_fitout || matches!(&*resource.api.plural, "secrets" | "configmaps");
+        if !(self.is_hub && is_common) {
+            query = Query { namespace: namespace.into(), name: name.into(), labels: labels.into(), ..query };
+        } else if namespace == self.reads.watch_namespace {
+            query.namespace = namespace.into();
+        }
+        let feed = self.link.inputs.get(query, || InputWatch);
+        self.reads.subscriptions.lock().push(feed.listen(topic(namespace, name), listener.clone()));
+        feed.synced().await
+    }
+
+    fn remember(&self, call: Call, answer: &Value) {
+        if self.reads.listener.is_some() {
+            let seen = Seen { link: self.link.clone(), user: self.user.clone(), call, state: state_of(answer) };
+            self.reads.seen.lock().push(seen);
+        }
+    }
+
+    pub(crate) fn conceal(&self, object: &Value) {
+        if object["kind"] == "Secret" {
+            let mut scrubber = self.reads.scrubber.lock();
+            SecretData::of(object).iter().for_each(|(_, value)| scrubber.conceal(value));
+        }
+    }
+}
+
+/// Decodes an object, with an error that names the field.
+pub(crate) fn decode<K: DeserializeOwned>(object: &Value) -> Result<K> {
+    serde_path_to_error::deserialize(object).map_err(|error| {
+        Error::stalled(Reason::INVALID_SPEC, format!("cannot be read: {error}. Correct that field"))
+            .about(ObjectId::in_json(object))
+    })
+}

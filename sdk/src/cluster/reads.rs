@@ -1,0 +1,98 @@
+//! What one reconcile has read: to watch it, to keep its secrets out of messages, and to check it before deleting.
+
+use std::{collections::HashMap, sync::Arc};
+
+use bytes::Bytes;
+use kube::{core::DynamicObject, runtime::watcher::Event};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::{
+    call::{Call, optional},
+    feed::Observer,
+    link::Link,
+    listeners::{Listener, Listeners, Subscription, topic},
+};
+use crate::{ObjectId, Result, Scrubber, digest::Digest, json::Json};
+
+/// Answers by cluster and path; `None` is "not found".
+pub(crate) type Answers = HashMap<(usize, String), Option<Bytes>>;
+
+#[derive(Default)]
+pub(crate) struct Reads {
+    /// With none, nothing is watched.
+    pub(crate) listener: Option<Listener>,
+    /// The one namespace that the process serves, if it serves only one.
+    pub(crate) watch_namespace: String,
+    /// Objects that stand in for the hub's own, under `diff`.
+    pub(crate) overlay: Arc<HashMap<ObjectId, Value>>,
+    pub(crate) subscriptions: Mutex<Vec<Subscription>>,
+    pub(crate) scrubber: Mutex<Scrubber>,
+    /// Answers that still hold, as far as the watches have told. `None` once this reconcile has written.
+    pub(crate) answers: Mutex<Option<Answers>>,
+    pub(super) seen: Mutex<Vec<Seen>>,
+}
+
+/// An input as it was read.
+#[derive(Clone)]
+pub(super) struct Seen {
+    pub(super) link: Arc<Link>,
+    pub(super) user: Option<Arc<str>>,
+    pub(super) call: Call,
+    pub(super) state: Digest,
+}
+
+impl Reads {
+    pub(crate) fn listening(listener: Option<Listener>, watch_namespace: &str) -> Self {
+        Self { listener, watch_namespace: watch_namespace.into(), ..Self::default() }
+    }
+
+    /// Whether this reconcile read a path, and so watches it.
+    pub(crate) fn has_read(&self, path: &str) -> bool {
+        self.seen.lock().iter().any(|seen| seen.call.path == path)
+    }
+
+    /// Whether every input is still as it was read. Several reads are no snapshot, and pruning needs one.
+    pub(crate) async fn still_hold(&self) -> Result<bool> {
+        let inputs = self.seen.lock().clone();
+        for Seen { link, user, call, state } in inputs {
+            if state_of(&optional(link.wire.call(call, user.as_deref()).await)?.unwrap_or_default()) != state {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Of an object or a list. It leaves out status where it can, which may change too often to ever hold.
+pub(super) fn state_of(answer: &Value) -> Digest {
+    let objects = answer["items"].as_array().filter(|_| answer["metadata"]["uid"].is_null());
+    let objects = objects.map_or(std::slice::from_ref(answer), Vec::as_slice);
+    Digest::of(objects.iter().map(|object| &object["metadata"]).flat_map(|meta| {
+        let version = if meta["generation"].is_null() { "resourceVersion" } else { "generation" };
+        [&meta["uid"], &meta[version], &meta["labels"]]
+    }))
+}
+
+/// Wakes whoever read an object, and keeps nothing.
+pub(crate) struct InputWatch;
+
+impl Observer for InputWatch {
+    fn observe(&self, event: Event<DynamicObject>, listeners: &Arc<Listeners>) {
+        if let Event::Apply(object) | Event::Delete(object) = event {
+            let (namespace, name) = (object.metadata.namespace.unwrap_or_default(), object.metadata.name);
+            listeners.notify(&topic(&namespace, &name.unwrap_or_default()));
+            listeners.notify(&topic(&namespace, ""));
+            listeners.notify(&topic("", ""));
+        }
+    }
+}
+
+/// The items of a list, each with the `apiVersion` and `kind` that lists of built-in kinds leave out.
+pub(super) fn items(mut list: Value, of: &ObjectId) -> Vec<Value> {
+    let Value::Array(mut items) = list["items"].take() else { return Vec::new() };
+    for item in &mut items {
+        item.map_mut().extend([("apiVersion".into(), of.api_version().into()), ("kind".into(), of.kind().into())]);
+    }
+    items
+}

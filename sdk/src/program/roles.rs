@@ -1,0 +1,37 @@
+//! A program's RBAC: what its controllers declare, plus what the SDK needs on their behalf.
+
+use serde_json::{Value, json};
+
+use super::registered::Registered;
+use crate::{Rbac, api::crd::has_cluster_ref, names};
+
+pub(super) fn roles(program: &str, kinds: &[Registered]) -> [Value; 2] {
+    let mut cluster_wide = Rbac::default()
+        .read("", &["namespaces"])
+        .allow("apiextensions.k8s.io", &["customresourcedefinitions"], &["list", "watch"])
+        .allow("events.k8s.io", &["events"], &["create", "patch"]);
+    for kind in kinds {
+        let (group, plural) = (&kind.resource.api.group, &kind.resource.api.plural);
+        cluster_wide = cluster_wide.merge(Rbac::clone(&kind.rbac)).read(group, &[plural]).allow(
+            group,
+            &[plural, &format!("{plural}/status")],
+            &["patch"],
+        );
+        if has_cluster_ref(&(kind.crd)()) {
+            cluster_wide = cluster_wide.read(names::GROUP, &["targetclusters"]).read("", &["secrets"]);
+        }
+        if kind.carries_manifests {
+            cluster_wide = cluster_wide.allow("", &["serviceaccounts"], &["impersonate"]);
+        }
+    }
+    let leases = Rbac::default().read("coordination.k8s.io", &["leases"]);
+    let own_namespace = leases.allow("coordination.k8s.io", &["leases"], &["create", "update"]);
+    [("ClusterRole", cluster_wide), ("Role", own_namespace)].map(|(kind, rbac)| {
+        json!({
+            "apiVersion": "rbac.authorization.k8s.io/v1",
+            "kind": kind,
+            "metadata": {"name": format!("fitout-{program}")},
+            "rules": rbac.rules(),
+        })
+    })
+}

@@ -1,0 +1,235 @@
+//! The objects that this process reconciles, as compact JSON, and what it remembers of each.
+
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use jiff::Timestamp;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use super::queue::Lane;
+use crate::{
+    Phase, Summary,
+    cluster::{listeners::Subscription, reads::Answers},
+    digest::Digest,
+    engine::{
+        fight::Fights,
+        inventory::{Inventory, Place},
+    },
+    json::{Json, is_later},
+    metrics::Scrape,
+    names,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Key {
+    /// An index into the program's kinds.
+    pub(crate) kind: usize,
+    pub(crate) namespace: Arc<str>,
+    pub(crate) name: Arc<str>,
+}
+
+/// What an object wants and does not hold.
+#[derive(Clone)]
+pub(crate) struct Claims {
+    pub(crate) cluster: Option<Box<str>>,
+    pub(crate) awaited: Vec<Place>,
+}
+
+impl Claims {
+    pub(crate) fn of(object: &Value) -> Self {
+        let inventory = Inventory::read(&object["status"]).ok().flatten().filter(|_| !object.is_deleting());
+        Self {
+            cluster: object["spec"]["clusterRef"]["name"].as_str().map(Into::into),
+            awaited: inventory.map(Inventory::awaited).unwrap_or_default(),
+        }
+    }
+}
+
+/// What one reconcile of an object leaves for the next. Losing it costs requests, never correctness.
+#[derive(Default)]
+pub(crate) struct Memory {
+    /// The watches of the last reconcile that ran its course, and of a later one that failed on the way.
+    pub(crate) subscriptions: [Vec<Subscription>; 2],
+    pub(crate) answers: Answers,
+    pub(crate) fights: Fights,
+    pub(crate) failures: u32,
+}
+
+struct Seen {
+    json: Box<[u8]>,
+    uid: Box<str>,
+    revision: Box<str>,
+    /// Of all that calls for a reconcile when it changes. Status and our finalizer do not.
+    fingerprint: Digest,
+    lane: Lane,
+    claims: Claims,
+    phase: Phase,
+    reason: Box<str>,
+    is_deleting: bool,
+}
+
+struct Entry {
+    seen: Seen,
+    /// When its spec or an input last changed, and when the last reconcile that has worked out its wants began.
+    changed: Instant,
+    planned: Option<Instant>,
+    /// Since when it has been waiting for its siblings to plan.
+    deferred: Option<Instant>,
+    memory: Memory,
+    expiries: Vec<(&'static str, Timestamp)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Store(Mutex<BTreeMap<Key, Entry>>);
+
+impl Seen {
+    fn of(key: &Key, mut object: Value) -> Self {
+        object["metadata"].map_mut().remove("managedFields");
+        if let Some(annotations) = object["metadata"].get_mut("annotations") {
+            annotations.map_mut().remove("kubectl.kubernetes.io/last-applied-configuration");
+        }
+        let (meta, summary) = (&object["metadata"], Summary::of(&object));
+        // A TargetCluster's own work is to reach that cluster.
+        let cluster = if object["kind"] == "TargetCluster" { Some(&*key.name) } else { summary.cluster.as_deref() };
+        Self {
+            json: object.to_string().into_bytes().into(),
+            uid: meta["uid"].text().into(),
+            revision: meta["resourceVersion"].text().into(),
+            fingerprint: Digest::of(
+                ["uid", "generation", "labels", "annotations", "deletionTimestamp"].map(|f| &meta[f]),
+            ),
+            lane: cluster.map(|name| format!("{}/{name}", key.namespace)).unwrap_or_default().into(),
+            claims: Claims::of(&object),
+            phase: summary.phase,
+            reason: summary.reason.into(),
+            is_deleting: object.is_deleting(),
+        }
+    }
+}
+
+impl Store {
+    /// Takes in an object from the watch. Returns its lane if it needs a reconcile.
+    pub(crate) fn observe(&self, key: &Key, object: Value) -> Option<Lane> {
+        let has_finalizer = object["metadata"]["finalizers"].items().iter().any(|each| each == names::FINALIZER);
+        let is_incomplete = !has_finalizer || object.condition("Ready").is_null();
+        let (seen, now) = (Seen::of(key, object), Instant::now());
+        let (lane, mut entries) = (seen.lane.clone(), self.0.lock());
+        let Some(entry) = entries.get_mut(key).filter(|entry| entry.seen.uid == seen.uid) else {
+            let (memory, expiries) = Default::default();
+            let former = entries
+                .insert(key.clone(), Entry { seen, changed: now, planned: None, deferred: None, memory, expiries });
+            drop((entries, former));
+            return Some(lane);
+        };
+        if !is_later(&seen.revision, &entry.seen.revision) {
+            return None;
+        }
+        let has_changed = entry.seen.fingerprint != seen.fingerprint;
+        entry.seen = seen;
+        if has_changed {
+            entry.changed = now;
+        }
+        (has_changed || is_incomplete).then_some(lane)
+    }
+
+    /// Takes in the server's answer to a running reconcile. If the spec has changed, `finish` says so.
+    pub(crate) fn note(&self, key: &Key, object: Value) {
+        let is_known = self.0.lock().get(key).is_some_and(|entry| object["metadata"]["uid"] == *entry.seen.uid);
+        if is_known {
+            self.observe(key, object);
+        }
+    }
+
+    /// Forgets an object, but not a newer one of the same name.
+    pub(crate) fn remove(&self, key: &Key, uid: &str) {
+        let gone: Vec<_> = self.0.lock().extract_if(key..=key, |_, entry| *entry.seen.uid == *uid).collect();
+        drop(gone);
+    }
+
+    /// After a list: forgets the objects of a kind that were not in it.
+    pub(crate) fn retain(&self, kind: usize, listed: &HashSet<Key>) {
+        let gone: Vec<_> = self.0.lock().extract_if(.., |key, _| key.kind == kind && !listed.contains(key)).collect();
+        drop(gone);
+    }
+
+    /// The lane to wake an object in.
+    pub(crate) fn wake(&self, key: &Key, for_input: bool) -> Option<Lane> {
+        let mut entries = self.0.lock();
+        let entry = entries.get_mut(key)?;
+        if for_input {
+            entry.changed = Instant::now();
+        }
+        Some(entry.seen.lane.clone())
+    }
+
+    pub(crate) fn all(&self) -> Vec<(Key, Lane)> {
+        self.0.lock().iter().map(|(key, entry)| (key.clone(), entry.seen.lane.clone())).collect()
+    }
+
+    pub(crate) fn begin(&self, key: &Key) -> Option<(Value, Memory)> {
+        let mut entries = self.0.lock();
+        let entry = entries.get_mut(key)?;
+        let (json, mut memory) = (entry.seen.json.clone(), std::mem::take(&mut entry.memory));
+        if entry.planned.is_none_or(|planned| planned <= entry.changed) {
+            memory.answers.clear();
+        }
+        drop(entries);
+        Some((serde_json::from_slice(&json).ok()?, memory))
+    }
+
+    /// Returns whether the object or an input changed after the reconcile `began`.
+    pub(crate) fn finish(
+        &self,
+        key: &Key,
+        began: Instant,
+        memory: Memory,
+        expiries: Option<Vec<(&'static str, Timestamp)>>,
+    ) -> bool {
+        let mut entries = self.0.lock();
+        let Some(entry) = entries.get_mut(key) else { return false };
+        (entry.planned, entry.memory) = (Some(began), memory);
+        if let Some(expiries) = expiries {
+            entry.expiries = expiries;
+        }
+        entry.changed >= began
+    }
+
+    pub(crate) fn has_planned(&self, key: &Key, began: Instant) {
+        self.0.lock().entry(key.clone()).and_modify(|entry| entry.planned = Some(began));
+    }
+
+    /// The claims of the objects of the same kind and namespace.
+    ///
+    /// `None` while one on the same cluster has a change that has not been worked out, which may add a claim.
+    /// Only reconciles that began before the first such answer are waited for, so the wait ends.
+    pub(crate) fn siblings(&self, key: &Key) -> Option<Vec<(Arc<str>, Claims)>> {
+        let mut entries = self.0.lock();
+        let own = entries.get_mut(key)?;
+        let (lane, since) = (own.seen.lane.clone(), *own.deferred.get_or_insert_with(Instant::now));
+        let siblings = entries.range(Key { name: "".into(), ..key.clone() }..);
+        let siblings = siblings.take_while(|(other, _)| other.kind == key.kind && other.namespace == key.namespace);
+        let mut claims = Vec::new();
+        for (other, Entry { seen, changed, planned, .. }) in siblings.filter(|(other, _)| *other != key) {
+            if seen.lane == lane && !seen.is_deleting && planned.is_none_or(|planned| planned <= since.min(*changed)) {
+                return None;
+            }
+            if !seen.claims.awaited.is_empty() {
+                claims.push((other.name.clone(), seen.claims.clone()));
+            }
+        }
+        entries.get_mut(key)?.deferred = None;
+        Some(claims)
+    }
+
+    pub(crate) fn measure(&self, scrape: &Scrape, kinds: &[&str]) {
+        for (key, Entry { seen, expiries, .. }) in &*self.0.lock() {
+            let object = [kinds[key.kind], &key.namespace, &key.name];
+            scrape.object(object, seen.claims.cluster.as_deref(), seen.phase, &seen.reason);
+            expiries.iter().for_each(|(credential, time)| scrape.credential(object, credential, *time));
+        }
+    }
+}
