@@ -1,7 +1,10 @@
 //! The project's own tasks, run as `cargo xtask TASK`.
 
+mod bench;
 mod cargo;
+mod demo;
 mod programs;
+mod stage;
 mod test;
 
 use std::process::ExitCode;
@@ -15,6 +18,8 @@ use tokio::signal::unix::{SignalKind, signal};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Test(test::Args),
+    Demo(demo::Args),
+    Bench(bench::Args),
     Programs(programs::Args),
 }
 
@@ -22,6 +27,8 @@ impl Task {
     async fn run(self) -> Result<()> {
         match self {
             Self::Test(args) => test::run(args).await,
+            Self::Demo(args) => demo::run(args).await,
+            Self::Bench(args) => bench::run(args).await,
             Self::Programs(args) => programs::run(args).await,
         }
     }
