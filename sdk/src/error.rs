@@ -147,8 +147,10 @@ impl Error {
 
     pub(crate) fn from_answer(answer: Status) -> Self {
         let text = answer.message.as_str();
-        // Server-side apply reports a field that is not in the schema as an internal error.
-        let malformed = text.contains("failed to create typed patch object");
+        // Server-side apply reports an unknown field, a malformed quantity or too large an object as an internal error.
+        let signs =
+            ["failed to create typed patch object", "failed to convert new object", "too large", "larger than max"];
+        let malformed = signs.iter().any(|sign| text.contains(sign)) && !text.contains("conversion webhook");
         let mut error = match answer.code {
             401 => Self::retry(Reason::CLUSTER_UNREACHABLE, "the API server rejected the credentials"),
             403 => Self::new(Class::Refused, Reason::FORBIDDEN, text),

@@ -14,6 +14,11 @@ pub const CLUSTER_ORPHANED: &str = "fitout.dev/cluster-orphaned";
 /// On a `TargetCluster`: the identity of a different cluster that the user accepts.
 pub const ACCEPT_IDENTITY: &str = "fitout.dev/accept-identity";
 
+/// The field manager of all that is applied.
+pub const FIELD_MANAGER: &str = "fitout";
+
+/// On an applied object: its owner mark.
+pub const OWNER: &str = "fitout.dev/owner";
 /// On an applied object: never deleted.
 pub const KEEP: &str = "fitout.dev/keep";
 /// On an applied object: created, then left alone.
@@ -24,12 +29,12 @@ pub const RECREATE: &str = "fitout.dev/recreate";
 pub const WHERE_SERVED: &str = "fitout.dev/where-served";
 
 pub(crate) const CATEGORY: &str = "fitout";
-pub(crate) const FIELD_MANAGER: &str = "fitout";
+
 pub(crate) const FINALIZER: &str = "fitout.dev/cleanup";
 
 pub(crate) const HUB: &str = "fitout.dev/hub";
 pub(crate) const OWNER_KIND: &str = "fitout.dev/owner-kind";
-pub(crate) const OWNER: &str = "fitout.dev/owner";
+
 pub(crate) const HASH: &str = "fitout.dev/hash";
 pub(crate) const MARK_LABELS: [&str; 2] = [HUB, OWNER_KIND];
 pub(crate) const MARK_ANNOTATIONS: [&str; 2] = [OWNER, HASH];

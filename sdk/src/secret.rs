@@ -125,12 +125,20 @@ impl Scrubber {
         for value in &self.0 {
             if value.0.len() <= text.len() {
                 hide(&STANDARD.encode(&value.0));
+                // Inside longer data a value starts at one of three offsets. These characters depend on it alone.
+                for offset in 0..3_usize {
+                    let own = (offset * 8).div_ceil(6)..(offset + value.0.len()) * 8 / 6;
+                    if own.len() >= Self::SHORT {
+                        hide(&STANDARD.encode([&[0; 2][..offset], &value.0].concat())[own]);
+                    }
+                }
             }
             let Some(plain) = value.expose_text().map(str::trim) else { continue };
             hide(plain);
             if plain.len() <= text.len() {
                 let quoted = Value::from(plain).to_string();
                 hide(&quoted[1..quoted.len() - 1]);
+                hide(&plain.replace('\'', "''"));
             }
             plain.lines().map(str::trim).filter(|line| line.len() >= Self::SHORT).for_each(&mut hide);
         }
@@ -148,7 +156,7 @@ impl Scrubber {
 
 /// An API server's message without the values that it quotes back, in whatever encoding.
 pub(crate) fn without_echo(message: &str) -> String {
-    const LEADS: [&str; 5] = ["value: ", "Not found: ", ", got ", "failed to parse quantity ", "Duplicate key: "];
+    const LEADS: [&str; 5] = ["value: ", "Not found: ", ", got ", "invalid character ", "Duplicate key: "];
     // Further lines are a diff of the object.
     let mut rest = message.lines().next().unwrap_or_default();
     let mut clean = String::new();
@@ -199,6 +207,13 @@ mod tests {
         assert_eq!(scrubbed("hunter2hunter2", "xhunter2hunter2x aHVudGVyMmh1bnRlcjI="), "x***x ***");
         assert_eq!(scrubbed("a \"b\" ü c d", r#"got "a \"b\" ü c d""#), r#"got "***""#);
         assert_eq!(scrubbed("first line\nsecond line\n", "near second line"), "near ***");
+    }
+
+    #[test]
+    fn a_value_is_masked_inside_longer_base64() {
+        for prefix in ["", "a", "ab"] {
+            assert!(scrubbed("hunter2!", &STANDARD.encode(format!("{prefix}hunter2!tail"))).contains(MASK));
+        }
     }
 
     #[test]

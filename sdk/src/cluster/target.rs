@@ -148,16 +148,22 @@ struct Registration {
     _reads: Arc<Reads>,
 }
 
+impl Registration {
+    fn is_in_doubt(&self) -> bool {
+        self.kubeconfig.as_ref().is_err_and(Error::backs_off)
+    }
+}
+
 impl Keeper {
     async fn run(mut self) {
         let changed = Arc::new(Notify::new());
         let mut registration = self.read(&changed).await;
-        let mut failures = 0;
+        let (mut failures, mut hub_failed) = (0, registration.is_in_doubt());
         loop {
             let reached = self.reach(&registration).await;
-            failures = if reached.is_ok() { 0 } else { failures + 1 };
+            failures = if reached.is_ok() && !hub_failed { 0 } else { failures + 1 };
             let link = reached.as_ref().ok().map(|reached| reached.link.clone());
-            let hub_failed = registration.kubeconfig.as_ref().is_err_and(Error::backs_off);
+
             let must_retry = hub_failed || reached.as_ref().is_err_and(|error| !error.is_stalled());
             self.publish(reached, &registration);
             let doubt = async {
@@ -172,7 +178,12 @@ impl Keeper {
                 () = doubt => hub_failed,
             };
             if must_read {
-                registration = self.read(&changed).await;
+                let newer = self.read(&changed).await;
+                hub_failed = newer.is_in_doubt();
+                // A hub that fails for a moment must not take every target down with it.
+                if !(hub_failed && registration.kubeconfig.is_ok()) {
+                    registration = newer;
+                }
             }
         }
     }

@@ -155,6 +155,11 @@ impl Context {
         Ok(inventory.records.into_keys().map(|place| place.id).collect())
     }
 
+    /// Whether a live object carries this object's owner mark.
+    pub fn owns(&self, object: &Value) -> bool {
+        object.annotation(names::OWNER) == Some(&self.mark.owner)
+    }
+
     /// Sets the kind's own fields of status. They keep their last value through reconciles that do not call this.
     pub fn set_status(&self, own: &impl Serialize) {
         let (own, status) = (serde_json::to_value(own).unwrap_or_default(), &mut self.draft.lock().status);

@@ -57,8 +57,8 @@ pub(crate) async fn apply(ctx: &Context, desired: Desired) -> Result<Applied> {
     unready.sort_by_key(|problem| problem.reason() != Reason::CONTESTED);
     let (pending, problems): (Vec<_>, Vec<_>) =
         plan.problems.into_iter().partition(|p| p.reason() == Reason::PROGRESSING);
-    pass.applied.problems =
-        if faults.is_empty() { [problems, unready, pending].concat() } else { [faults, problems].concat() };
+    pass.applied.problems = if faults.is_empty() { [problems, unready, pending].concat() } else { problems };
+    pass.applied.faults = faults;
     Ok(pass.applied)
 }
 
@@ -110,7 +110,8 @@ impl Pass<'_> {
             self.bind_to(ctx.target().await?.identity().await?);
         }
 
-        let (count, has_stale) = (self.inventory.records.len(), !plan.stale(ctx, &self.inventory).is_empty());
+        let count = self.inventory.records.keys().filter(|place| self.inventory.is_guarded(place)).count();
+        let has_stale = !plan.stale(ctx, &self.inventory).is_empty();
         self.inventory.before =
             has_stale.then(|| self.inventory.before.unwrap_or(u32::try_from(count).unwrap_or(u32::MAX)));
         let places = plan.items.iter().map(|item| &item.place);
@@ -188,9 +189,10 @@ impl Pass<'_> {
         held.iter_mut().for_each(|held| held.is_spared = plan.depends_on(&held.place));
         prune::find_heirs(ctx, &mut held).await?;
 
-        let doomed: Vec<&Place> = held.iter().filter(|held| held.is_doomed()).map(|held| &held.place).collect();
+        let doomed = guard::doomed(&self.inventory, &held);
         let total = self.inventory.before.unwrap_or_default() as usize;
-        let is_everything = !doomed.is_empty() && stale.len() >= total;
+        let is_everything =
+            !doomed.is_empty() && stale.iter().filter(|place| self.inventory.is_guarded(place)).count() >= total;
         if plan.is_guarded && (is_everything || guard::is_mass_deletion(doomed.len(), total)) {
             guard::require_confirmation(ctx, &self.inventory, &stale, &doomed)?;
         }

@@ -32,7 +32,7 @@ pub(crate) async fn clean_up(ctx: &Context) -> Result<()> {
     let stale = on(&inventory, &doomed_sides);
     let mut held = prune::find(ctx, &mut sites, &stale).await?;
     prune::find_heirs(ctx, &mut held).await?;
-    let doomed: Vec<&Place> = held.iter().filter(|held| held.is_doomed()).map(|held| &held.place).collect();
+    let doomed = guard::doomed(&inventory, &held);
     if ctx.kind().guards_deletion && doomed.len() > guard::FEW {
         guard::require_confirmation(ctx, &inventory, &stale, &doomed)?;
     }

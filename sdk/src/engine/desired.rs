@@ -73,6 +73,9 @@ impl Desired {
 #[must_use = "`ready` says whether the set is applied and healthy"]
 pub struct Applied {
     pub(super) results: BTreeMap<ObjectId, Result<()>>,
+    /// What went wrong in applying or pruning.
+    pub(super) faults: Vec<Error>,
+    /// What else keeps the set from being ready.
     pub(super) problems: Vec<Error>,
 }
 
@@ -84,6 +87,12 @@ impl Applied {
 
     /// `Ok` if all is applied, healthy and pruned; else the gravest fault.
     pub fn ready(self) -> Result<()> {
-        Error::gravest(self.problems).map_or(Ok(()), Err)
+        Error::gravest(self.faults.into_iter().chain(self.problems)).map_or(Ok(()), Err)
+    }
+
+    /// Like [`ready`](Self::ready), but health, pending objects and the set's own problems do not count.
+    pub fn written(self) -> Result<()> {
+        let fights = self.problems.into_iter().filter(|problem| problem.reason() == crate::Reason::CONTESTED);
+        Error::gravest(self.faults.into_iter().chain(fights)).map_or(Ok(()), Err)
     }
 }

@@ -2,7 +2,10 @@
 
 use serde_json::json;
 
-use super::inventory::{Inventory, Place};
+use super::{
+    inventory::{Inventory, Place},
+    prune::Held,
+};
 use crate::{Context, Error, Reason, Result, checksum, names};
 
 /// Up to this many objects may go unconfirmed, unless they are all there is.
@@ -11,6 +14,10 @@ pub(super) const FEW: usize = 10;
 /// Whether the deletion guard holds a change that deletes `going` objects of the `total` there were.
 pub fn is_mass_deletion(going: usize, total: usize) -> bool {
     going > 0 && (going >= total || (going > FEW && going * 2 > total))
+}
+
+pub(super) fn doomed<'a>(inventory: &Inventory, held: &'a [Held]) -> Vec<&'a Place> {
+    held.iter().filter(|held| held.is_doomed() && inventory.is_guarded(&held.place)).map(|held| &held.place).collect()
 }
 
 /// The token covers all that is `stale`, not only what is still there, so that it outlasts a crash in mid-prune.

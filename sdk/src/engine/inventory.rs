@@ -148,6 +148,11 @@ impl Inventory {
         self.records.insert(place.clone(), record);
     }
 
+    /// Whether the deletion guard counts this place. A controller's own state is nothing that the user asked for.
+    pub(crate) fn is_guarded(&self, place: &Place) -> bool {
+        self.records.get(place) != Some(&Record::State)
+    }
+
     pub(crate) fn has_run(&self, place: &Place, this: Digest) -> bool {
         matches!(self.records.get(place), Some(Record::Job { rendering, run, .. }) if *rendering == this && *run != Run::Started)
     }

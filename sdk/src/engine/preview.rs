@@ -63,7 +63,7 @@ pub(super) async fn preview(ctx: &Context, plan: &Plan) -> Result<Applied> {
         ctx.report(compare(ctx, place, before, after, is_sensitive));
     }
     let problems = plan.problems.iter().filter(|problem| problem.reason() != Reason::PROGRESSING).cloned();
-    Ok(Applied { problems: faults.into_iter().chain(problems).collect(), ..Applied::default() })
+    Ok(Applied { faults, problems: problems.collect(), ..Applied::default() })
 }
 
 /// The object now and afterwards; null where there is none.
@@ -125,7 +125,8 @@ fn compare(
         meta.entry("namespace").and_modify(|namespace| *namespace = json!(id.namespace));
     }
     let yaml = |object: &Value| if object.is_null() { String::new() } else { crate::program::yaml(object) };
-    let text = similar::TextDiff::from_lines(&yaml(&before), &yaml(&after)).unified_diff().to_string();
+    // A secret may be a key too.
+    let text = ctx.scrub(&similar::TextDiff::from_lines(&yaml(&before), &yaml(&after)).unified_diff().to_string());
     Some(Difference { cluster: ctx.cluster_name().filter(|_| side == Side::Target).map(Into::into), id, change, text })
 }
 
@@ -146,7 +147,8 @@ fn mask(ctx: &Context, mut before: Option<&mut Value>, mut after: Option<&mut Va
     let both = || before.iter().chain(&after).map(|value| &**value);
     let keys: std::collections::BTreeSet<String> = both().flat_map(Json::entries).map(|(key, _)| key.clone()).collect();
     let length = both().map(|value| value.items().len()).max().unwrap_or_default();
-    let is_secret = hide_all || both().any(|value| ctx.scrub(value.text()) != value.text());
+    let spelling = |value: &Value| if value.is_number() { value.to_string() } else { value.text().to_owned() };
+    let is_secret = hide_all || both().map(spelling).any(|text| ctx.scrub(&text) != text);
     let is_same = before == after;
     for key in keys {
         mask(

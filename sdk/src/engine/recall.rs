@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -60,9 +59,12 @@ async fn marked_kinds(ctx: &Context, cluster: &Cluster) -> Result<Vec<Resource>>
     if let Some((_, kinds)) = scans.get(&selector).filter(|(at, _)| at.elapsed() < SCAN_LASTS) {
         return Ok(kinds.clone());
     }
-    let rbac = Arc::clone(&ctx.kind().rbac);
-    let kinds =
-        all_kinds(&link.wire).await?.into_iter().filter(|kind| rbac.may_delete(&kind.api.group, &kind.api.plural));
+    // The rights to a user's own fitout kind are granted outside the code.
+    let may_have_applied = |Resource { api, is_fitout, .. }: &Resource| {
+        let rbac = &ctx.kind().rbac;
+        rbac.may_delete(&api.group, &api.plural) || (*is_fitout && rbac.may_delete(crate::names::GROUP, "*"))
+    };
+    let kinds = all_kinds(&link.wire).await?.into_iter().filter(may_have_applied);
     let lists = kinds.map(|kind| {
         let list = Call::get(kind.collection("")).query("labelSelector", &selector).query("limit", "1").metadata_list();
         async move { (link.wire.call(list, None).await, kind) }

@@ -15,7 +15,7 @@ use crate::{
 pub(crate) struct Registered {
     pub(crate) resource: Arc<Resource>,
     pub(crate) crd: fn() -> Value,
-    pub(crate) rbac: Arc<Rbac>,
+    pub(crate) rbac: Rbac,
     pub(crate) handler: Box<dyn Handler>,
     pub(crate) is_component: bool,
     pub(crate) carries_manifests: bool,
@@ -48,7 +48,7 @@ impl Registered {
         Self {
             resource: Arc::new(Resource::known(&K::api_version(&()), &K::kind(&()), &K::plural(&()), true)),
             crd: crate::crd::<K>,
-            rbac: Arc::new(rbac),
+            rbac,
             handler,
             is_component: false,
             carries_manifests: false,

@@ -12,7 +12,7 @@ pub(super) fn roles(program: &str, kinds: &[Registered]) -> [Value; 2] {
         .allow("events.k8s.io", &["events"], &["create", "patch"]);
     for kind in kinds {
         let (group, plural) = (&kind.resource.api.group, &kind.resource.api.plural);
-        cluster_wide = cluster_wide.merge(Rbac::clone(&kind.rbac)).read(group, &[plural]).allow(
+        cluster_wide = cluster_wide.merge(kind.rbac.clone()).read(group, &[plural]).allow(
             group,
             &[plural, &format!("{plural}/status")],
             &["patch"],

@@ -102,7 +102,7 @@ fn provider(service: &str) -> Result<Option<SdkTracerProvider>, String> {
 pub(super) fn reconcile_span(object: &Value) -> Span {
     let meta = &object["metadata"];
     let (kind, namespace, name) = (object["kind"].text(), meta["namespace"].text(), meta["name"].text());
-    let span = tracing::info_span!(parent: None, "reconcile", kind, namespace, name, trace_id = Empty);
+    let span = tracing::info_span!(parent: None, "reconcile", kind, namespace, object = name, trace_id = Empty);
     if let Some(traceparent) = object.annotation(names::TRACEPARENT) {
         let cause = TraceContextPropagator::new().extract(&HashMap::from([("traceparent".into(), traceparent.into())]));
         if object["status"]["observedGeneration"] == meta["generation"] {

@@ -27,12 +27,23 @@ pub fn find(name: &str) -> PathBuf {
 /// The path of one of the workspace's binaries, such as `fitout-cluster`, for tests of another crate.
 #[track_caller]
 pub fn workspace_binary(name: &str) -> PathBuf {
+    built(name, &format!("--bin {name}"))
+}
+
+/// The path of one of the workspace's example programs, such as `hello`.
+#[track_caller]
+pub fn workspace_example(name: &str) -> PathBuf {
+    built(&format!("examples/{name}"), &format!("--example {name}"))
+}
+
+#[track_caller]
+fn built(name: &str, target: &str) -> PathBuf {
     let this = env::current_exe().expect("find the running executable");
     let folder = this.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).expect("it is in a folder");
     let path = folder.join(name);
     assert!(
         is_executable(&path),
-        "{} is not built. Run `cargo build --workspace --bin {name}`, or the tests with `cargo xtask test`.",
+        "{} is not built. Run `cargo build --workspace {target}`, or the tests with `cargo xtask test`.",
         path.display()
     );
     path
