@@ -56,6 +56,7 @@ mod process;
 pub mod programs;
 mod proxy;
 mod tls;
+mod vault;
 mod wait;
 mod webhook;
 
@@ -70,5 +71,6 @@ pub use port::Port;
 pub use process::{Output, Process, run, scratch_dir};
 pub use proxy::{Mark, Proxy, Request, Rule, RuleBuilder};
 pub use serde_json::{Value, json};
+pub use vault::Vault;
 pub use wait::{Outcome, TIMEOUT, eventually};
 pub use webhook::Webhook;
