@@ -55,11 +55,13 @@ impl Reason {
     pub const API_ERROR: Self = Self::new("ApiError");
     /// A reconcile ran past its deadline.
     pub const TIMED_OUT: Self = Self::new("TimedOut");
+    /// Of an Event: something that had no owner was taken over.
+    pub const ADOPTED: Self = Self::new("Adopted");
     /// A fault in the controller itself.
     pub const INTERNAL_ERROR: Self = Self::new("InternalError");
 
     pub(crate) const DRIFT_UNDONE: Self = Self::new("DriftUndone");
-    pub(crate) const ADOPTED: Self = Self::new("Adopted");
+
     pub(crate) const RECREATED: Self = Self::new("Recreated");
     pub(crate) const PRUNED: Self = Self::new("Pruned");
 

@@ -181,6 +181,12 @@ impl Context {
         self.draft.lock().events.push((reason, message.into()));
     }
 
+    /// Reports that drift outside Kubernetes was undone, as a warning Event and in the metric.
+    pub fn drift_undone(&self, message: impl Into<String>) {
+        crate::metrics::METRICS.drift_undone.with_label_values(&[self.id.kind()]).inc();
+        self.event(Reason::DRIFT_UNDONE, message);
+    }
+
     /// The default image to run: `newest`, but only once the spec changes, so that an upgrade rolls no fleet.
     pub fn default_image(&self, newest: &str) -> String {
         let generation = &self.object["metadata"]["generation"];

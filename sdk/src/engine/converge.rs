@@ -14,7 +14,6 @@ use crate::{
     Context, Error, Health, ObjectId, Reason, Result,
     cluster::{call::Call, write::NO_SUCH_REVISION},
     json::Json,
-    metrics::METRICS,
     names,
 };
 
@@ -318,8 +317,7 @@ impl Converge<'_> {
     }
 
     fn undid(&self, drift: String) {
-        METRICS.drift_undone.with_label_values(&[self.ctx.id().kind()]).inc();
-        self.ctx.event(Reason::DRIFT_UNDONE, format!("restored {}: {drift}", self.id()));
+        self.ctx.drift_undone(format!("restored {}: {drift}", self.id()));
         self.ctx.fights(|fights| fights.record(&self.item.place, self.item.rendering, Some(drift)));
     }
 

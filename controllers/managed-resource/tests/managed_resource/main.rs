@@ -1,0 +1,17 @@
+//! `ManagedResource`, and through it the SDK's apply engine, against real API servers.
+
+mod applying;
+mod bad_input;
+mod deletion;
+mod detection;
+mod diff;
+mod drift;
+mod guard;
+mod health;
+mod lab;
+mod leadership;
+mod ownership;
+mod pruning;
+mod rest;
+mod targets;
+mod trust;

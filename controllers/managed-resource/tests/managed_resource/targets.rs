@@ -1,0 +1,81 @@
+//! Targets that hang, die, change credentials, or turn out to be another cluster.
+
+use fitout_testkit::*;
+
+use crate::lab::*;
+
+#[tokio::test]
+async fn a_hanging_target_gets_capped_work_and_delays_no_other() {
+    let lab = Lab::with("hanging", target().await, |builder| builder.flag("--concurrency", 2)).await;
+    lab.controller.register_target("west", &lab.east).await;
+    let hanging = lab.to_east.when(Request::is_write).hang();
+    for n in 0..12 {
+        lab.want(&format!("app-{n}"), config_maps(n..n + 1)).await;
+    }
+    hanging.wait_hits(2).await;
+
+    lab.spec("healthy", json!({"clusterRef": {"name": "west"}, "objects": [config_map("healthy", "v")]})).await;
+    lab.ready("healthy").await;
+    assert_eq!(hanging.hits(), 2, "those two are still in flight, and no more were started");
+    lab.controller.wait_metric("fitout_queue_depth", &[], |depth| depth == 10.0).await;
+
+    hanging.remove();
+    lab.ready("app-11").await;
+}
+
+#[tokio::test]
+async fn a_connection_that_goes_silent_is_found_out_and_objects_fail_fast_until_it_returns() {
+    let lab = Lab::start("silent").await;
+    lab.settle("app", [config_map("a", "ours")]).await;
+
+    lab.to_east.hang();
+    assert_mentions(&lab.not_ready("app", "ClusterUnreachable").await, &["TargetCluster", "/east", "no answer"]);
+    assert_eq!(lab.controller.metric("fitout_cluster_reachable", &[("cluster", "east")]).await, Some(0.0));
+    lab.want("new", [config_map("b", "v")]).await;
+    lab.not_ready("new", "ClusterUnreachable").await;
+    lab.east.patch("ConfigMap", lab.ns, "a", json!({"data": {"key": "theirs"}})).await;
+
+    lab.to_east.resume();
+    lab.ready("new").await;
+    lab.ready("app").await;
+    assert_eq!(lab.live("ConfigMap", "a").await["data"]["key"], "ours");
+}
+
+#[tokio::test]
+async fn an_overloaded_server_is_not_asked_again_within_the_request() {
+    let lab = Lab::start("overloaded").await;
+    let overloaded = lab.to_east.when(Request::is_write).fail(429);
+    lab.want("app", [config_map("a", "v")]).await;
+    assert_mentions(&lab.not_ready("app", "ApiError").await, &["429"]);
+    overloaded.remove();
+    lab.ready("app").await;
+}
+
+#[tokio::test]
+async fn rotated_credentials_take_effect_without_a_restart() {
+    let lab = Lab::start("rotated").await;
+    lab.settle("app", [config_map("a", "one")]).await;
+    let revoked = Kubeconfig { token: "revoked".into(), ..lab.east.kubeconfig() };
+    lab.hub.register_target(lab.ns, "east", revoked).await;
+    assert_mentions(&lab.not_ready("app", "ClusterUnreachable").await, &["rejected the credentials"]);
+
+    lab.controller.register_target("east", &lab.east).await;
+    lab.settle("app", [config_map("a", "two")]).await;
+    assert_eq!(lab.live("ConfigMap", "a").await["data"]["key"], "two");
+}
+
+#[tokio::test]
+async fn another_cluster_is_not_touched_until_it_is_accepted() {
+    let lab = Lab::start("identity").await;
+    lab.settle("app", [config_map("a", "v")]).await;
+    let other = Proxy::start(lab.hub).await;
+    let mark = other.mark();
+    lab.controller.register_target_via("east", &other).await;
+
+    let message = lab.stalled("app", "ClusterChanged").await;
+    other.assert_no_writes_since(mark);
+    let (_, command) = message.split_once("kubectl ").unwrap();
+    lab.hub.kubectl(&command.split(' ').collect::<Vec<_>>()).await;
+    lab.ready("app").await;
+    assert!(lab.hub.get("ConfigMap", lab.ns, "a").await.is_some());
+}

@@ -1,0 +1,4 @@
+//! The parts of the SDK that no shipped controller shows, against a real API server.
+
+mod create_or_update;
+mod reconciler;
