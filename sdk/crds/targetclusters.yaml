@@ -1,4 +1,5 @@
 ---
+# Written by `cargo xtask generate`. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -3,6 +3,9 @@
 mod bench;
 mod cargo;
 mod demo;
+mod controllers;
+mod generate;
+mod images;
 mod programs;
 mod stage;
 mod test;
@@ -20,6 +23,8 @@ enum Task {
     Test(test::Args),
     Demo(demo::Args),
     Bench(bench::Args),
+    Generate(generate::Args),
+    Images(images::Args),
     Programs(programs::Args),
 }
 
@@ -29,6 +34,8 @@ impl Task {
             Self::Test(args) => test::run(args).await,
             Self::Demo(args) => demo::run(args).await,
             Self::Bench(args) => bench::run(args).await,
+            Self::Generate(args) => generate::run(args).await,
+            Self::Images(args) => images::run(args).await,
             Self::Programs(args) => programs::run(args).await,
         }
     }

@@ -29,7 +29,7 @@ pub async fn find(program: &Program, links: &Path) -> Option<PathBuf> {
     None
 }
 
-async fn check(program: &Program, path: &Path) -> Result<()> {
+pub async fn check(program: &Program, path: &Path) -> Result<()> {
     // Tests give a program neither the user's environment nor their home, which a version manager's shim may need.
     let home = tempfile::tempdir()?;
     let mut command = Command::new(path);

@@ -1,5 +1,6 @@
 //! The real programs that tasks run: those on `PATH`, or else pinned ones, downloaded once into a cache.
 
+mod apt;
 mod cache;
 mod download;
 mod installed;
@@ -43,6 +44,7 @@ pub async fn obtain(programs: &[Program]) -> Result<PathBuf> {
     for (program, path) in programs.iter().zip(installed) {
         match path {
             Some(path) => cache.link(program.name, &path)?,
+            None if !program.debian.is_empty() => apt::obtain(&cache, program).await?,
             None => lacking.push(*program),
         }
     }

@@ -20,10 +20,13 @@ pub struct Program {
     pub(super) oldest: (u32, u32),
     /// Its package, for each platform. The program is `bin/NAME` there, and must need no other file of it.
     pub(super) builds: &'static [Build],
+    /// If conda-forge lacks it: Debian packages that hold it as `usr/bin/NAME`. The first that apt has is taken.
+    pub(super) debian: &'static [&'static str],
 }
 
 /// Every program that a test may run.
-pub const ALL: &[Program] = &[ETCD, KUBE_APISERVER, KUBE_CONTROLLER_MANAGER, KUBECTL, HELM, VAULT, PROMETHEUS, CRANE];
+pub const ALL: &[Program] =
+    &[ETCD, KUBE_APISERVER, KUBE_CONTROLLER_MANAGER, KUBECTL, HELM, VAULT, PROMETHEUS, PROMTOOL, CRANE];
 
 pub const ETCD: Program = Program {
     name: "etcd",
@@ -34,6 +37,7 @@ pub const ETCD: Program = Program {
         file: "etcd-3.4.16-ha8f183a_0.tar.bz2",
         sha256: "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
     }],
+    debian: &[],
 };
 
 pub const KUBE_APISERVER: Program = Program {
@@ -45,6 +49,7 @@ pub const KUBE_APISERVER: Program = Program {
         file: "kubernetes-server-1.34.3-h6950dcc_0.conda",
         sha256: "631a0431adb3dde7c9599b4dc0f8b8b2c53d2c7bb3b1dc558f66adef0024c907",
     }],
+    debian: &[],
 };
 
 pub const KUBE_CONTROLLER_MANAGER: Program = Program { name: "kube-controller-manager", ..KUBE_APISERVER };
@@ -59,6 +64,7 @@ pub const KUBECTL: Program = Program {
         file: "kubernetes-client-1.34.3-h6950dcc_0.conda",
         sha256: "1d64241b9bc5bd6513094543b98e19ce80918b9df392cee6e001aebaafadcc8e",
     }],
+    debian: &[],
 };
 
 pub const HELM: Program = Program {
@@ -70,6 +76,7 @@ pub const HELM: Program = Program {
         file: "kubernetes-helm-4.2.0-h519d9b9_0.conda",
         sha256: "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
     }],
+    debian: &[],
 };
 
 pub const VAULT: Program = Program {
@@ -81,6 +88,7 @@ pub const VAULT: Program = Program {
         file: "vault-2.0.1-hfc2019e_0.conda",
         sha256: "c76ca68dffd0ef1a685e5261e1e4ab9b40afc7e45ddc599b39cd65eddaef3f95",
     }],
+    debian: &[],
 };
 
 pub const PROMETHEUS: Program = Program {
@@ -92,7 +100,11 @@ pub const PROMETHEUS: Program = Program {
         file: "prometheus-2.34.0-ha8f183a_0.tar.bz2",
         sha256: "8fa3d0b91d722c2e98ce9f74f497f9e5a7134f60cd9454766a84bd887b948954",
     }],
+    debian: &[],
 };
+
+pub const PROMTOOL: Program =
+    Program { name: "promtool", builds: &[], debian: &["promtool", "prometheus"], ..PROMETHEUS };
 
 pub const CRANE: Program = Program {
     name: "crane",
@@ -103,4 +115,5 @@ pub const CRANE: Program = Program {
         file: "crane-0.21.6-hfc2019e_0.conda",
         sha256: "9ea6c7b64f5599813539a0c28f8a1359efe8fc05ac32fdc30793e0d5927d6ae9",
     }],
+    debian: &[],
 };

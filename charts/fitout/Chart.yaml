@@ -1,0 +1,23 @@
+# Written by `cargo xtask generate`. Do not edit.
+apiVersion: v2
+appVersion: "0.1.0"
+dependencies:
+- alias: cluster
+  condition: cluster.enabled
+  name: fitout-cluster
+  repository: file://../fitout-cluster
+  version: "0.1.0"
+- alias: managed-resource
+  condition: managed-resource.enabled
+  name: fitout-managed-resource
+  repository: file://../fitout-managed-resource
+  version: "0.1.0"
+- alias: metrics-server
+  condition: metrics-server.enabled
+  name: fitout-metrics-server
+  repository: file://../fitout-metrics-server
+  version: "0.1.0"
+description: Every fitout controller, with a switch for each
+kubeVersion: ">=1.33.0-0"
+name: fitout
+version: "0.1.0"

@@ -1,0 +1,57 @@
+//! The workspace's controllers: each folder of `controllers/` but the command's.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::cargo::{self, Profile};
+
+/// Which controllers a task is for.
+#[derive(clap::Args)]
+pub struct Selection {
+    /// Only these controllers
+    #[arg(long, value_delimiter = ',', value_name = "NAME,...")]
+    only: Vec<String>,
+    /// Use their binaries as they were last built
+    #[arg(long)]
+    no_build: bool,
+}
+
+pub struct Built {
+    pub name: String,
+    pub binary: PathBuf,
+}
+
+impl Selection {
+    pub async fn build(&self, profile: Profile) -> Result<Vec<Built>> {
+        let mut names = all()?;
+        for name in &self.only {
+            ensure!(names.contains(name), "there is no controller {name}. Choose from {}", names.join(", "));
+        }
+        names.retain(|name| self.only.is_empty() || self.only.contains(name));
+        if !self.no_build {
+            cargo::build(names.iter().map(|name| program(name)), profile).await?;
+        }
+        names.into_iter().map(|name| Ok(Built { binary: profile.binary(&program(&name))?, name })).collect()
+    }
+}
+
+/// Their names, sorted.
+pub fn all() -> Result<Vec<String>> {
+    let folder = cargo::root().join("controllers");
+    let mut names = Vec::new();
+    for entry in fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))? {
+        let entry = entry?;
+        if entry.file_name() != "cli" && entry.path().join("Cargo.toml").is_file() {
+            names.push(entry.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+/// The name of a controller's binary, chart and image.
+pub fn program(name: &str) -> String {
+    format!("fitout-{name}")
+}

@@ -1,0 +1,108 @@
+//! `cargo xtask images`.
+
+mod archive;
+mod layer;
+mod system;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
+
+use crate::cargo::{self, Profile};
+use crate::controllers::{Built, Selection, program};
+use crate::programs::{self, pins};
+use archive::Image;
+use layer::Layer;
+
+const BIN: &str = "/usr/local/bin";
+/// The name that an archive loads under, and the charts' default. No runtime pulls it from anywhere else.
+const LOCAL_REGISTRY: &str = "localhost";
+const RUNS_HELM: &str = "region";
+
+/// Build an image archive for each controller, and print where it is
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    controllers: Selection,
+    /// Use unoptimised binaries
+    #[arg(long)]
+    debug: bool,
+    /// The images' tag
+    #[arg(long, default_value = env!("CARGO_PKG_VERSION"), value_parser = tag)]
+    tag: String,
+    /// The folder for the archives [default: target/images]
+    #[arg(long, value_name = "FOLDER")]
+    output: Option<PathBuf>,
+    /// Also publish them, as REGISTRY/fitout-NAME:TAG, with the credentials of `docker login`
+    #[arg(long, value_name = "REGISTRY", value_parser = registry)]
+    push: Option<String>,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "an image holds this machine's binaries and libraries, so build it on Linux");
+    let built = args.controllers.build(if args.debug { Profile::Debug } else { Profile::Release }).await?;
+    let folder = args.output.map_or_else(|| cargo::target_folder().map(|target| target.join("images")), Ok)?;
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+
+    for controller in &built {
+        let name = program(&controller.name);
+        let path = folder.join(format!("{name}.tar"));
+        let image = Image {
+            repository: format!("{LOCAL_REGISTRY}/{name}"),
+            tag: args.tag.clone(),
+            entry_point: format!("{BIN}/{name}"),
+            layers: layers(controller).await?,
+        };
+        image.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        println!("{}", path.display());
+        if let Some(registry) = &args.push {
+            println!("{}", push(&path, &format!("{registry}/{name}:{}", args.tag)).await?);
+        }
+    }
+    Ok(())
+}
+
+/// The first is the same in every image, so a node stores it once.
+async fn layers(Built { name, binary }: &Built) -> Result<Vec<Layer>> {
+    let mut executables = vec![(program(name), binary.clone())];
+    if name == RUNS_HELM {
+        executables.insert(0, ("helm".into(), programs::obtain(&[pins::HELM]).await?.join("helm")));
+    }
+    let mut layers = vec![system::layer(executables.iter().map(|(_, path)| path.as_path()))?];
+    for (name, path) in &executables {
+        let mut layer = Layer::default();
+        layer.copy(path, Path::new(BIN).join(name))?;
+        layers.push(layer);
+    }
+    Ok(layers)
+}
+
+/// Returns the reference with its digest.
+async fn push(archive: &Path, reference: &str) -> Result<String> {
+    let mut crane = Command::new(programs::obtain(&[pins::CRANE]).await?.join("crane"));
+    let output = crane.args(["push", "--"]).arg(archive).arg(reference).kill_on_drop(true).output().await;
+    let output = output.context("cannot run crane")?;
+    let cause = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "cannot push {reference}. Check the address, and log in with `docker login` or `crane auth login`:\n{cause}"
+    );
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
+
+fn tag(text: &str) -> Result<String, &'static str> {
+    let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
+    let is_valid = (1..=128).contains(&text.len()) && text.chars().all(is_allowed) && !text.starts_with(['.', '-']);
+    is_valid.then(|| text.into()).ok_or("use up to 128 letters, digits and _ . -, and start with neither . nor -")
+}
+
+/// Without a host, a push would go to a public registry that the user never named.
+fn registry(text: &str) -> Result<String, &'static str> {
+    let names_a_host = text.split('/').next().is_some_and(|host| host.contains(['.', ':']));
+    let is_valid = names_a_host && !text.contains("://");
+    is_valid
+        .then(|| text.trim_end_matches('/').into())
+        .ok_or("write HOST[:PORT][/PATH], such as localhost:5000/platform")
+}

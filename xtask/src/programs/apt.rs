@@ -1,0 +1,68 @@
+//! Taking a program out of a Debian package, through the machine's own apt. It needs no root and installs nothing.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use tokio::process::Command;
+
+use super::cache::Cache;
+use super::installed;
+use super::pins::Program;
+
+/// Puts `program` in the cache, unless it is there and still runs, and links it.
+pub async fn obtain(cache: &Cache, program: &Program) -> Result<()> {
+    let Program { name, debian, oldest: (major, minor), .. } = program;
+    let path = cache.root().join("debian").join(name);
+    if installed::check(program, &path).await.is_err() {
+        eprintln!("Getting {name} with apt");
+        fetch(cache, program, &path).await.with_context(|| {
+            format!(
+                "cannot get {name} with apt. Install version {major}.{minor} or later and put it on PATH: \
+                 it is in the package {}",
+                debian.join(" or ")
+            )
+        })?;
+    }
+    cache.link(name, &path)
+}
+
+async fn fetch(cache: &Cache, program: &Program, to: &Path) -> Result<()> {
+    let staging = cache.staging()?;
+    let folder = staging.path();
+    if download(program, folder, &[]).await.is_err() {
+        // The machine's lists are empty or old, and only root may renew them. These are ours.
+        fs::create_dir_all(folder.join("lists/partial"))?;
+        let own_lists = ["-oDir::State::Lists", "-oDir::Cache"].map(|key| format!("{key}={}/lists", folder.display()));
+        // The hooks are for the machine's lists.
+        let settings = folder.join("apt.conf");
+        fs::write(&settings, "#clear APT::Update::Post-Invoke;\n#clear APT::Update::Post-Invoke-Success;\n")?;
+        succeed(Command::new("apt-get").arg("-c").arg(settings).args(&own_lists).arg("update")).await?;
+        download(program, folder, &own_lists).await?;
+    }
+    let mut files = fs::read_dir(folder)?.filter_map(|entry| Some(entry.ok()?.path()));
+    let package = files.find(|path| path.extension().is_some_and(|it| it == "deb")).context("apt left no package")?;
+    succeed(Command::new("dpkg").arg("-x").arg(package).arg(folder.join("root"))).await?;
+    let unpacked = folder.join("root/usr/bin").join(program.name);
+    installed::check(program, &unpacked).await?;
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    Ok(fs::rename(unpacked, to)?)
+}
+
+async fn download(program: &Program, into: &Path, options: &[String]) -> Result<()> {
+    let mut outcome = Ok(());
+    for package in program.debian {
+        outcome = succeed(Command::new("apt-get").args(options).args(["download", package]).current_dir(into)).await;
+        if outcome.is_ok() {
+            break;
+        }
+    }
+    outcome
+}
+
+async fn succeed(command: &mut Command) -> Result<()> {
+    let name = command.as_std().get_program().display().to_string();
+    let output = command.kill_on_drop(true).output().await.with_context(|| format!("cannot run {name}"))?;
+    ensure!(output.status.success(), "{name} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(())
+}
