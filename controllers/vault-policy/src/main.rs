@@ -1,0 +1,11 @@
+//! The controller for `VaultPolicy`.
+
+mod keeper;
+mod locks;
+mod mark;
+mod reconciler;
+
+fn main() -> std::process::ExitCode {
+    let program = fitout_sdk::Program::new("vault-policy").flags::<reconciler::Flags>();
+    program.reconciler(reconciler::Policies::default()).main()
+}

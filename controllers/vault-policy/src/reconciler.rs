@@ -1,0 +1,108 @@
+//! What each kind of reconcile does.
+
+use std::{num::NonZeroU32, time::Duration};
+
+use fitout_sdk::{Context, Error, Rbac, Reconciler, Result};
+use fitout_vault::{DENIED, Logins, MOUNT_NOT_FOUND, REJECTED, UNREACHABLE};
+use fitout_vault_policy::{Entry, Ledger, Team, VaultPolicy};
+
+use crate::{
+    keeper::{Keeper, LEFT_BEHIND},
+    locks::Locks,
+};
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// How often each policy is compared with Vault, which cannot be watched.
+    #[arg(long, env = "FITOUT_POLL_INTERVAL", default_value = "60", value_name = "SECONDS")]
+    poll_interval: NonZeroU32,
+}
+
+#[derive(Default)]
+pub struct Policies {
+    logins: Logins,
+    locks: Locks,
+}
+
+impl Reconciler for Policies {
+    type Kind = VaultPolicy;
+
+    fn rbac(&self) -> Rbac {
+        fitout_vault::rbac(Rbac::default())
+    }
+
+    async fn reconcile(&self, object: &VaultPolicy, ctx: &Context) -> Result<()> {
+        ctx.wake_after(Duration::from_secs(ctx.flags::<Flags>()?.poll_interval.get().into()));
+        let mut ledger = ledger(object);
+        // Nothing is written before the finalizer is on, so an object that never reaches Vault can go without it.
+        if object.metadata.finalizers.as_ref().is_none_or(Vec::is_empty) {
+            ledger.policies.get_or_insert_default();
+            ctx.set_status(&ledger);
+        }
+        let mut keeper = self.keeper(object, ctx, ledger).await?;
+        let (name, team) = wanted(object);
+        keeper.keep_policy(&name).await?;
+        keeper.keep_team(&name, team).await?;
+        for former in keeper.entries().iter().filter(|entry| entry.name != name) {
+            keeper.remove(former).await?;
+        }
+        keeper.finish();
+        Ok(())
+    }
+
+    async fn clean_up(&self, object: &VaultPolicy, ctx: &Context) -> Result<()> {
+        let entries = possessions(object);
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let mut keeper = self.keeper(object, ctx, ledger(object)).await.map_err(with_way_out)?;
+        for entry in &entries {
+            keeper.remove(entry).await.map_err(with_way_out)?;
+        }
+        Ok(())
+    }
+
+    /// It never fails, because `Orphan` is the way out when Vault is gone for good.
+    async fn orphan(&self, object: &VaultPolicy, ctx: &Context) -> Result<()> {
+        for Entry { name, .. } in possessions(object) {
+            let unmarked = async { self.keeper(object, ctx, ledger(object)).await?.unmark(&name).await };
+            if let Err(error) = unmarked.await {
+                let remedy = "Before another object adopts it, take out its last line";
+                let error = error.about(format_args!("policy {name} keeps its owner mark")).remedy(remedy);
+                ctx.event(LEFT_BEHIND, error.to_string());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Policies {
+    async fn keeper<'a>(&'a self, object: &'a VaultPolicy, ctx: &'a Context, ledger: Ledger) -> Result<Keeper<'a>> {
+        let vault = self.logins.client(ctx, &object.spec.vault).await?;
+        Ok(Keeper { object, ctx, vault, locks: &self.locks, ledger })
+    }
+}
+
+fn ledger(object: &VaultPolicy) -> Ledger {
+    object.status.as_ref().map(|status| status.own.clone()).unwrap_or_default()
+}
+
+fn wanted(VaultPolicy { spec, .. }: &VaultPolicy) -> (String, Option<Team>) {
+    let team =
+        spec.github_team.as_ref().map(|name| Team { mount: spec.github_mount.clone(), name: name.to_lowercase() });
+    (spec.policy_name.to_lowercase(), team)
+}
+
+/// What may be the object's in Vault. If status was lost, the spec says where to look and the mark decides.
+fn possessions(object: &VaultPolicy) -> Vec<Entry> {
+    let (name, team) = wanted(object);
+    ledger(object).policies.unwrap_or_else(|| vec![Entry { name, owned_at: None, teams: Vec::from_iter(team) }])
+}
+
+fn with_way_out(error: Error) -> Error {
+    // The SDK says so itself for its own reasons.
+    if ![UNREACHABLE, DENIED, REJECTED, MOUNT_NOT_FOUND].contains(&error.reason()) {
+        return error;
+    }
+    error.remedy("To finish the deletion and leave Vault as it is, set spec.deletionPolicy to Orphan")
+}

@@ -1,0 +1,9 @@
+//! The controller against a real Vault and a real API server.
+
+mod admission;
+mod deletion;
+mod logins;
+mod ownership;
+mod policies;
+mod setting;
+mod teams;
