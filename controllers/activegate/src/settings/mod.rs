@@ -1,0 +1,109 @@
+//! What the user gives: the spec, and the Secrets and ConfigMap that it names.
+
+mod properties;
+mod proxy;
+mod tls;
+
+use fitout_sdk::{Context, Error, ObjectId, Reason, Result, SecretKeyRef, SecretValue};
+use k8s_openapi::api::core::v1::ConfigMap;
+use url::{Host, Url};
+
+pub use self::{proxy::Proxy, tls::Tls};
+use crate::{
+    api::ActiveGateSpec,
+    tenant::{Inquiry, Token, Updates},
+};
+
+pub struct Settings {
+    pub inquiry: Inquiry,
+    /// The whole of `custom.properties`.
+    pub properties: Option<SecretValue>,
+    pub tls: Option<Tls>,
+}
+
+impl Settings {
+    pub async fn read(spec: &ActiveGateSpec, ctx: &Context) -> Result<Self> {
+        let at = |field: &'static str| move |error: Error| error.about(field);
+        let (api_token, paas_token) = tokens(spec, ctx).await.map_err(at("spec.tokenSecretRef"))?;
+        let inquiry = Inquiry {
+            api_url: api_url(&spec.api_url).map_err(at("spec.apiUrl"))?,
+            api_token,
+            paas_token,
+            network_zone: spec.network_zone.clone(),
+            updates: match (&spec.pods.image, spec.auto_update) {
+                (Some(_), _) => Updates::OwnImage,
+                (None, true) => Updates::Latest,
+                (None, false) => Updates::FirstFound,
+            },
+            proxy: Proxy::read(spec.proxy.as_ref(), ctx).await.map_err(at("spec.proxy"))?,
+            trusted_cas: trusted_cas(spec.trusted_cas.as_deref(), ctx).await.map_err(at("spec.trustedCAs"))?,
+        };
+        Ok(Self {
+            inquiry,
+            properties: properties::read(spec, ctx).await.map_err(at("spec.customProperties"))?,
+            tls: Tls::read(spec.tls_secret_name.as_deref(), ctx).await.map_err(at("spec.tlsSecretName"))?,
+        })
+    }
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::stalled(Reason::INVALID_SPEC, message)
+}
+
+fn api_url(text: &str) -> Result<Url> {
+    let url = Url::parse(text).map_err(|error| invalid(format!("it is not a URL ({error}). Correct it")))?;
+    let is_loopback = match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        host => host == Some(Host::Domain("localhost")),
+    };
+    // `diff` comes here with no admission before it, while the CRD is not installed.
+    match url.scheme() {
+        "https" => Ok(url),
+        "http" if is_loopback => Ok(url),
+        _ => Err(invalid("plain http is for loopback only. Use https")),
+    }
+}
+
+/// The API token, and the PaaS token, which may be the same.
+async fn tokens(spec: &ActiveGateSpec, ctx: &Context) -> Result<(Token, Token)> {
+    let name = &spec.token_secret_ref.name;
+    let secret = ctx.secret(name).await?;
+    let api = Token::new(name, "apiToken", secret.require("apiToken")?)?;
+    let paas = match secret.get("paasToken").filter(|value| !value.expose().trim_ascii().is_empty()) {
+        Some(value) => Token::new(name, "paasToken", value)?,
+        None => api.clone(),
+    };
+    if spec.shared.cluster_ref.is_some() && spec.pods.image.is_none() && paas.value == api.value {
+        return Err(invalid(format!(
+            "the target needs a token to pull the tenant's image, and the API token never leaves the hub. \
+             Add a different token to Secret {name} as paasToken, or set spec.image"
+        )));
+    }
+    Ok((api, paas))
+}
+
+async fn trusted_cas(name: Option<&str>, ctx: &Context) -> Result<Option<String>> {
+    let Some(name) = name else { return Ok(None) };
+    let id = ObjectId::of::<ConfigMap>(ctx.id().namespace(), name);
+    let map = ctx.hub().get_json(&id).await?.ok_or_else(|| invalid(format!("{id} does not exist. Create it")))?;
+    let pem = map["data"]["certs"].as_str().unwrap_or_default();
+    let certificates = reqwest::Certificate::from_pem_bundle(pem.as_bytes()).unwrap_or_default();
+    // Only building a client looks inside a certificate.
+    if certificates.is_empty() || reqwest::Client::builder().tls_certs_only(certificates).build().is_err() {
+        return Err(invalid(format!("the key certs of {id} is missing or not PEM certificates. Put the CAs there")));
+    }
+    Ok(Some(pem.into()))
+}
+
+async fn inline_or_secret(
+    value: Option<&str>,
+    secret: Option<&SecretKeyRef>,
+    usual_key: &str,
+    ctx: &Context,
+) -> Result<SecretValue> {
+    match secret {
+        Some(secret) => ctx.secret(&secret.name).await?.require(secret.key_or(usual_key)).cloned(),
+        None => Ok(SecretValue::new(value.unwrap_or_default())),
+    }
+}

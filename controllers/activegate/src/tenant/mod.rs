@@ -1,0 +1,148 @@
+//! The Dynatrace tenant: when to ask it, and what serves while it does not answer.
+
+mod client;
+mod enrolment;
+mod fault;
+
+use std::{collections::HashMap, num::NonZeroU64};
+
+use fitout_sdk::{Context, Error, Reason, Result, SecretValue, checksum};
+use jiff::{SignedDuration, Timestamp};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use url::Url;
+
+pub use self::{
+    enrolment::{Enrolment, Registry},
+    fault::unusable_endpoint,
+};
+use crate::settings::Proxy;
+
+const STATE: &str = "tenant";
+const ANSWERS_LAST: SignedDuration = SignedDuration::from_mins(15);
+/// A visit that is this much overdue was for an object that is gone or suspended.
+const FORGOTTEN_AFTER: SignedDuration = SignedDuration::from_hours(1);
+
+#[derive(clap::Args)]
+pub struct Flags {
+    /// The time-out of one call to a tenant.
+    #[arg(long, env = "FITOUT_TENANT_TIMEOUT", default_value = "30", value_name = "SECONDS")]
+    tenant_timeout: NonZeroU64,
+}
+
+/// All that a tenant's answers depend on. When any of it changes, the tenant is asked again at once.
+#[derive(Serialize)]
+pub struct Inquiry {
+    pub api_url: Url,
+    pub api_token: Token,
+    pub paas_token: Token,
+    pub network_zone: Option<String>,
+    pub updates: Updates,
+    pub proxy: Option<Proxy>,
+    pub trusted_cas: Option<String>,
+}
+
+/// Which version of the gateway to run.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub enum Updates {
+    Latest,
+    FirstFound,
+    OwnImage,
+}
+
+/// One of the user's tokens.
+#[derive(Clone, Serialize)]
+pub struct Token {
+    pub value: SecretValue,
+    /// Where it came from, for messages.
+    origin: String,
+}
+
+impl Token {
+    pub fn new(secret: &str, key: &str, value: &SecretValue) -> Result<Self> {
+        let (value, origin) = (value.expose().trim_ascii(), format!("{key} in Secret {secret}"));
+        if value.is_empty() || !value.iter().all(u8::is_ascii_graphic) {
+            let message = format!("{origin} is empty, or has a space or a stray character in it. Paste it again");
+            return Err(Error::stalled(Reason::INVALID_SPEC, message));
+        }
+        Ok(Self { value: SecretValue::new(value), origin })
+    }
+
+    /// The tenant cannot list the scopes of such a token.
+    fn is_platform_token(&self) -> bool {
+        self.value.expose().starts_with(b"dt0s16")
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "version")]
+enum Stored {
+    #[serde(rename = "1")]
+    V1(Enrolment),
+}
+
+/// The last visit to each object's tenant, by UID.
+///
+/// This is not stored, so that an answer with nothing new in it costs no write.
+#[derive(Default)]
+pub struct Tenants(Mutex<HashMap<String, Visit>>);
+
+#[derive(Clone)]
+struct Visit {
+    inquiry: String,
+    next: Timestamp,
+    fault: Option<Error>,
+    /// What the hub has yet to store. Without it, a hub that refuses writes would have a token minted at each retry.
+    unsaved: Option<Enrolment>,
+}
+
+impl Tenants {
+    /// The tenant's last good answers, renewed if that is due, and the fault that keeps them from being current.
+    pub async fn enrolment(&self, uid: &str, inquiry: &Inquiry, ctx: &Context) -> Result<(Enrolment, Option<Error>)> {
+        let stored = ctx.load(STATE).await?.map(|Stored::V1(enrolment)| enrolment);
+        let mut last = self.0.lock().get(uid).filter(|_| !ctx.is_preview()).cloned();
+        let mut enrolment = last.as_mut().and_then(|visit| visit.unsaved.take()).or_else(|| stored.clone());
+        enrolment.iter().for_each(|enrolment| enrolment.conceal(ctx));
+
+        let asked = checksum(&json!(inquiry));
+        let still_holds = |visit: &Visit| {
+            let is_lost = visit.fault.is_none() && enrolment.is_none();
+            visit.inquiry == asked && ctx.now() < visit.next && !is_lost && !ctx.is_forced()
+        };
+        let visit = match last.filter(still_holds) {
+            Some(visit) => visit,
+            None => {
+                let (fault, pause) = match enrolment::renew(&mut enrolment, inquiry, ctx).await {
+                    Ok(()) => (None, ANSWERS_LAST),
+                    Err(fault) => (Some(fault.error.about(format_args!("tenant {}", inquiry.api_url))), fault.pause),
+                };
+                let rotation = enrolment.as_ref().filter(|_| fault.is_none()).map(Enrolment::next_rotation);
+                let next = (ctx.now() + pause).min(rotation.unwrap_or(Timestamp::MAX));
+                Visit { inquiry: asked, next, fault, unsaved: None }
+            }
+        };
+        if let Some(changed) = enrolment.clone().filter(|enrolment| Some(enrolment) != stored.as_ref()) {
+            self.remember(uid, Visit { unsaved: Some(changed.clone()), ..visit.clone() }, ctx);
+            ctx.store(STATE, &Stored::V1(changed)).await?;
+        }
+        self.remember(uid, visit.clone(), ctx);
+
+        ctx.wake_at(visit.next);
+        let pause = visit.next.duration_since(ctx.now()).try_into().unwrap_or_default();
+        match (enrolment, visit.fault.map(|fault| fault.retry_after(pause))) {
+            (Some(enrolment), fault) => {
+                ctx.credential_expires("auth-token", enrolment.expiry());
+                Ok((enrolment, fault))
+            }
+            (None, fault) => Err(fault.unwrap_or(Error::retry(Reason::INTERNAL_ERROR, "the tenant's answer was lost"))),
+        }
+    }
+
+    fn remember(&self, uid: &str, visit: Visit, ctx: &Context) {
+        let (mut visits, now) = (self.0.lock(), ctx.now());
+        if visits.insert(uid.into(), visit).is_none() {
+            visits.retain(|_, visit| now.duration_since(visit.next) < FORGOTTEN_AFTER);
+        }
+    }
+}

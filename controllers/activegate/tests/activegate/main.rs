@@ -1,0 +1,14 @@
+//! The controller against real API servers, and a stand-in for the tenant.
+
+mod admission;
+mod capabilities;
+mod examples;
+mod fixture;
+mod istio;
+mod network;
+mod options;
+mod outages;
+mod renewal;
+mod secrecy;
+mod tenant;
+mod workload;

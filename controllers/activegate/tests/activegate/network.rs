@@ -1,0 +1,121 @@
+//! Loopback servers around the tenant: TLS from a private CA, a forward proxy, and a sink for traces.
+
+use std::{io, net::SocketAddr, sync::Arc};
+
+use axum::{Router, body::Bytes, serve::Listener};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use parking_lot::Mutex;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use rustls::{ServerConfig, crypto::CryptoProvider, pki_types::PrivatePkcs8KeyDer};
+use tokio::{
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
+    net::{TcpListener, TcpStream},
+};
+use tokio_rustls::{TlsAcceptor, server::TlsStream};
+
+pub fn provider() -> Arc<CryptoProvider> {
+    fitout_sdk::install_tls_provider();
+    CryptoProvider::get_default().unwrap().clone()
+}
+
+pub fn new_ca() -> CertifiedIssuer<'static, KeyPair> {
+    let mut ca = CertificateParams::default();
+    ca.distinguished_name.push(DnType::CommonName, "private CA");
+    ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap()
+}
+
+pub struct TlsListener(TcpListener, TlsAcceptor);
+
+impl TlsListener {
+    /// Also returns its address, and its CA as PEM.
+    pub async fn bind() -> (Self, SocketAddr, String) {
+        let (ca, key) = (new_ca(), KeyPair::generate().unwrap());
+        let leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
+        let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
+        let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
+        let config = config.with_no_client_auth().with_single_cert(vec![leaf.der().clone()], key);
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        (Self(listener, Arc::new(config.unwrap()).into()), address, ca.pem())
+    }
+}
+
+impl Listener for TlsListener {
+    type Io = TlsStream<TcpStream>;
+    type Addr = SocketAddr;
+
+    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
+        loop {
+            let (stream, peer) = self.0.accept().await.unwrap();
+            if let Ok(stream) = self.1.accept(stream).await {
+                return (stream, peer);
+            }
+        }
+    }
+
+    fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.0.local_addr()
+    }
+}
+
+/// An HTTP proxy that tunnels with `CONNECT`, to one address only, and demands a password.
+pub struct ForwardProxy {
+    pub address: SocketAddr,
+    tunnels: Arc<Mutex<usize>>,
+}
+
+impl ForwardProxy {
+    pub async fn start(login: &str, destination: SocketAddr) -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let proxy = Self { address: listener.local_addr().unwrap(), tunnels: Arc::default() };
+        let (tunnels, credentials) = (proxy.tunnels.clone(), format!("Basic {}", BASE64_STANDARD.encode(login)));
+        tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                tokio::spawn(tunnel(client, credentials.clone(), destination, tunnels.clone()));
+            }
+        });
+        proxy
+    }
+
+    pub fn tunnels(&self) -> usize {
+        *self.tunnels.lock()
+    }
+}
+
+async fn tunnel(client: TcpStream, credentials: String, to: SocketAddr, count: Arc<Mutex<usize>>) -> io::Result<()> {
+    let (mut client, mut head) = (BufReader::new(client), String::new());
+    while !head.ends_with("\r\n\r\n") && client.read_line(&mut head).await? > 0 {}
+    if !head.starts_with(&format!("CONNECT {to} ")) {
+        return client.write_all(b"HTTP/1.1 403 Forbidden\r\n\r\n").await;
+    }
+    let mut headers = head.lines().filter_map(|line| line.split_once(": "));
+    if !headers.any(|(name, value)| name.eq_ignore_ascii_case("proxy-authorization") && value == credentials) {
+        return client.write_all(b"HTTP/1.1 407 Proxy Authentication Required\r\n\r\n").await;
+    }
+    let mut server = TcpStream::connect(to).await?;
+    *count.lock() += 1;
+    client.write_all(b"HTTP/1.1 200 Connection established\r\n\r\n").await?;
+    tokio::io::copy_bidirectional(&mut client, &mut server).await.map(drop)
+}
+
+/// Keeps what is sent to it by OTLP. Protobuf leaves strings as they are, so they can be searched for.
+pub struct TraceSink {
+    pub url: String,
+    received: Arc<Mutex<String>>,
+}
+
+impl TraceSink {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let sink = Self { url: format!("http://{}", listener.local_addr().unwrap()), received: Arc::default() };
+        let received = sink.received.clone();
+        let keep = move |body: Bytes| async move { received.lock().push_str(&String::from_utf8_lossy(&body)) };
+        tokio::spawn(async { axum::serve(listener, Router::new().fallback(keep)).await });
+        sink
+    }
+
+    pub fn received(&self) -> String {
+        self.received.lock().clone()
+    }
+}

@@ -1,0 +1,174 @@
+//! A stand-in for a Dynatrace tenant, on loopback. It follows the contract in `docs/activegate.md`.
+
+use std::{collections::HashMap, net::SocketAddr, sync::Arc};
+
+use axum::{
+    Json, Router,
+    body::Bytes,
+    extract::{Query, State},
+    http::{HeaderMap, Method, StatusCode, Uri},
+    response::{IntoResponse, Response},
+};
+use parking_lot::{Mutex, MutexGuard};
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+
+use crate::network::TlsListener;
+
+pub const API_TOKEN: &str = "dt0c01.APIPUBLICPART.APISECRETPART0123456789";
+pub const PAAS_TOKEN: &str = "dt0c01.PAASPUBLICPART.PAASSECRETPART0123456789";
+pub const TENANT_TOKEN: &str = "TenantTokenAlpha";
+pub const ENDPOINTS: &str = "https://one.example.com/communication,https://two.example.com:9999/communication";
+
+pub const CREATE_TOKENS: &str = "activeGateTokenManagement.create";
+pub const DOWNLOAD: &str = "InstallerDownload";
+
+pub const LOOKUP: &str = "/v2/apiTokens/lookup";
+pub const CONNECTION: &str = "/v1/deployment/installer/gateway/connectioninfo";
+pub const LATEST: &str = "/v1/deployment/installer/gateway/unix/latest/metainfo";
+pub const MINT: &str = "/v2/activeGateTokens";
+pub const EVERY_PATH: &str = "/";
+
+const BASE: &str = "/e/abc12345/api";
+
+pub struct Tenant {
+    pub address: SocketAddr,
+    pub url: String,
+    state: Arc<Mutex<Facts>>,
+}
+
+pub struct Facts {
+    pub uuid: &'static str,
+    pub tenant_token: &'static str,
+    pub endpoints: &'static str,
+    pub version: &'static str,
+    pub scopes: HashMap<&'static str, Vec<&'static str>>,
+    /// What happens instead, to the paths that begin so.
+    pub outage: Option<(&'static str, Outage)>,
+    pub calls: Vec<Call>,
+    pub minted: Vec<String>,
+}
+
+#[derive(Clone)]
+pub enum Outage {
+    Answer(u16, String),
+    Header(u16, &'static str, String),
+    Hang,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub path: String,
+    pub token: String,
+    pub query: HashMap<String, String>,
+    pub body: Value,
+}
+
+impl Tenant {
+    pub async fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let (tenant, router) = Self::new("http", listener.local_addr().unwrap());
+        tokio::spawn(async { axum::serve(listener, router).await });
+        tenant
+    }
+
+    /// Serves HTTPS, and returns the private CA that signed its certificate.
+    pub async fn start_with_tls() -> (Self, String) {
+        let (listener, address, ca) = TlsListener::bind().await;
+        let (tenant, router) = Self::new("https", address);
+        tokio::spawn(async { axum::serve(listener, router).await });
+        (tenant, ca)
+    }
+
+    fn new(scheme: &str, address: SocketAddr) -> (Self, Router) {
+        let state = Arc::new(Mutex::new(Facts {
+            uuid: "abc12345",
+            tenant_token: TENANT_TOKEN,
+            endpoints: ENDPOINTS,
+            version: "1.321.4.20260801-120000",
+            scopes: HashMap::from([(API_TOKEN, vec![CREATE_TOKENS, DOWNLOAD]), (PAAS_TOKEN, vec![DOWNLOAD])]),
+            outage: None,
+            calls: Vec::new(),
+            minted: Vec::new(),
+        }));
+        let router = Router::new().fallback(serve).with_state(state.clone());
+        (Self { address, url: format!("{scheme}://{address}{BASE}"), state }, router)
+    }
+
+    pub fn facts(&self) -> MutexGuard<'_, Facts> {
+        self.state.lock()
+    }
+
+    pub fn calls(&self, path: &str) -> Vec<Call> {
+        self.facts().calls.iter().filter(|call| call.path.starts_with(path)).cloned().collect()
+    }
+
+    pub fn minted(&self) -> Vec<String> {
+        self.facts().minted.clone()
+    }
+}
+
+async fn serve(
+    State(state): State<Arc<Mutex<Facts>>>,
+    Query(query): Query<HashMap<String, String>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let Some(path) = uri.path().strip_prefix(BASE) else { return error(404, "No such environment") };
+    let token = headers.get("authorization").and_then(|value| value.to_str().ok()?.strip_prefix("Api-Token "));
+    let body = serde_json::from_slice(&body).unwrap_or_default();
+    let call = Call { path: path.into(), token: token.unwrap_or_default().into(), query, body };
+    let outage = {
+        let mut facts = state.lock();
+        facts.calls.push(call.clone());
+        match facts.outage.clone().filter(|(start, _)| path.starts_with(start)) {
+            Some((_, outage)) => outage,
+            None => return facts.answer(&method, &call),
+        }
+    };
+    match outage {
+        Outage::Answer(code, body) => (status(code), body).into_response(),
+        Outage::Header(code, name, value) => ([(name, value)], error(code, "Not now")).into_response(),
+        Outage::Hang => std::future::pending().await,
+    }
+}
+
+impl Facts {
+    fn answer(&mut self, method: &Method, Call { path, token, body, .. }: &Call) -> Response {
+        // It quotes the token back, as a careless server might.
+        let Some(scopes) = self.scopes.get(&**token) else {
+            return error(401, &format!("Token Authentication failed for {token}"));
+        };
+        let lacks = |scope| !scopes.contains(&scope);
+        let answer = match (method.as_str(), &**path) {
+            ("POST", LOOKUP) => match body["token"].as_str().and_then(|token| self.scopes.get(token)) {
+                Some(scopes) => json!({"scopes": scopes}),
+                None => return error(404, "Token does not exist"),
+            },
+            ("GET", CONNECTION | LATEST) if lacks(DOWNLOAD) => return error(403, "Token is missing required scope"),
+            ("POST", MINT) if lacks(CREATE_TOKENS) => return error(403, "Token is missing required scope"),
+            ("GET", CONNECTION) => {
+                json!({"tenantUUID": self.uuid, "tenantToken": self.tenant_token, "communicationEndpoints": self.endpoints})
+            }
+            ("GET", LATEST) => json!({"latestGatewayVersion": self.version}),
+            ("POST", MINT) => {
+                let id = format!("dt0g02.AUTH{}", self.minted.len());
+                let token = format!("{id}.AUTHSECRETPART0123456789");
+                self.minted.push(token.clone());
+                return (StatusCode::CREATED, Json(json!({"id": id, "token": token}))).into_response();
+            }
+            _ => return error(404, "No such resource"),
+        };
+        Json(answer).into_response()
+    }
+}
+
+fn error(code: u16, message: &str) -> Response {
+    (status(code), Json(json!({"error": {"code": code, "message": message}}))).into_response()
+}
+
+fn status(code: u16) -> StatusCode {
+    StatusCode::from_u16(code).unwrap()
+}
