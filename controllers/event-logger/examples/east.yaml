@@ -1,0 +1,8 @@
+# Logs the Events of kube-system and default on the cluster `east`. Read them with:
+#   kubectl -n fitout-system logs deployment/east-events
+apiVersion: fitout.dev/v1alpha1
+kind: EventLogger
+metadata:
+  name: east-events
+spec:
+  clusterRef: {name: east}

@@ -1,0 +1,6 @@
+# Logs the Events of its own namespace on the hub. In an admin namespace, also those of kube-system and default.
+apiVersion: fitout.dev/v1alpha1
+kind: EventLogger
+metadata:
+  name: hub-events
+spec: {}

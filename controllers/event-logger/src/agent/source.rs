@@ -1,0 +1,78 @@
+//! The connection to a cluster whose Events are read.
+
+use std::path::{Path, PathBuf};
+
+use fitout_sdk::{Cluster, Error, Reason, Result};
+use kube::{
+    Client, Config,
+    config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
+};
+use parking_lot::Mutex;
+
+pub struct Source {
+    /// The `cluster` of its lines.
+    pub name: String,
+    kubeconfig: Option<PathBuf>,
+    /// The client, and the files that it was made from.
+    connection: Mutex<(Client, Vec<u8>)>,
+}
+
+impl Source {
+    /// Not the daemon's connection: watches that are held back fill its window, and would starve the lease.
+    pub async fn hub(name: &str) -> Result<Self> {
+        let config =
+            Config::infer().await.map_err(|_| invalid("the hub's kubeconfig cannot be read. Set KUBECONFIG"))?;
+        let client = Cluster::connect(config).await?.client();
+        Ok(Self { name: name.into(), kubeconfig: None, connection: Mutex::new((client, Vec::new())) })
+    }
+
+    pub async fn target(path: &Path) -> Result<Self> {
+        let (kubeconfig, files) = read(path)?;
+        let context = kubeconfig.contexts.iter().find(|named| Some(&named.name) == kubeconfig.current_context.as_ref());
+        let name = context.and_then(|named| Some(named.context.as_ref()?.cluster.clone())).unwrap_or_default();
+        let client = connect(kubeconfig, path).await?;
+        Ok(Self { name, kubeconfig: Some(path.into()), connection: Mutex::new((client, files)) })
+    }
+
+    /// A client with the server, CA and token that are in the files now.
+    pub async fn client(&self) -> Result<Client> {
+        if let Some(path) = &self.kubeconfig {
+            let (kubeconfig, files) = read(path)?;
+            if files != self.connection.lock().1 {
+                let client = connect(kubeconfig, path).await?;
+                *self.connection.lock() = (client, files);
+                tracing::info!(cluster = self.name, "took up new credentials");
+            }
+        }
+        Ok(self.connection.lock().0.clone())
+    }
+}
+
+/// The kubeconfig, and the contents of it and its token files.
+fn read(path: &Path) -> Result<(Kubeconfig, Vec<u8>)> {
+    let mut files = std::fs::read(path).map_err(|error| unusable(path, format_args!("cannot be read: {error}")))?;
+    // A parser's error quotes the file.
+    let kubeconfig = Kubeconfig::read_from(path).map_err(|_| unusable(path, "it does not parse"))?;
+    let tokens = kubeconfig.auth_infos.iter().filter_map(|named| named.auth_info.as_ref()?.token_file.as_ref());
+    files.extend(tokens.flat_map(|token| std::fs::read(token).unwrap_or_default()));
+    Ok((kubeconfig, files))
+}
+
+async fn connect(kubeconfig: Kubeconfig, path: &Path) -> Result<Client> {
+    let config = Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await;
+    let config = config.map_err(|error| match error {
+        KubeconfigError::CurrentContextNotSet | KubeconfigError::LoadContext(_) => {
+            unusable(path, "its current-context names no context")
+        }
+        _ => unusable(path, "its current context has no usable server and CA"),
+    })?;
+    Ok(Cluster::connect(config).await.map_err(|error| unusable(path, error))?.client())
+}
+
+fn unusable(path: &Path, fault: impl std::fmt::Display) -> Error {
+    invalid(format!("--target-kubeconfig {}: {fault}. Give a kubeconfig that kubectl can use", path.display()))
+}
+
+fn invalid(message: impl Into<String>) -> Error {
+    Error::stalled(Reason::INVALID_KUBECONFIG, message)
+}
