@@ -26,8 +26,8 @@ pub struct ActiveGateSpec {
             "message": "write it as https://ENV.live.dynatrace.com/api or https://HOST/e/ENV/api",
         },
         {
-            "rule": r"!self.startsWith('http:') || self.matches(r'^http://(localhost|127(\.[0-9]+){3}|\[::1\])(:[0-9]+)?/')",
-            "message": "plain http is for loopback only: use https",
+            "rule": r"self.matches(r'^(https:|http://(localhost|127(\.[0-9]+){3}|\[::1\])(:[0-9]+)?/)')",
+            "message": "use https: plain http is for loopback only",
         },
     ]))]
     pub api_url: String,

@@ -32,7 +32,8 @@ impl Component for ActiveGates {
         objects::monitoring_rules().into_iter().fold(own, Rbac::rule)
     }
 
-    async fn gather(&self, ActiveGate { spec, metadata, .. }: &ActiveGate, ctx: &Context) -> Result<Self::Inputs> {
+    async fn gather(&self, gate: &ActiveGate, ctx: &Context) -> Result<Self::Inputs> {
+        let spec = &gate.spec;
         if spec.capabilities.is_empty() {
             ctx.set_status(&GatewayStatus::default());
             ctx.note("spec.capabilities is empty, so no gateway runs");
@@ -41,8 +42,7 @@ impl Component for ActiveGates {
         let names = Names::new(ctx.id().name(), spec.target_namespace.as_deref().unwrap_or(ctx.id().namespace()));
         let settings = Settings::read(spec, ctx).await?;
         let cluster = ctx.target().await?;
-        let (enrolment, fault) =
-            self.tenants.enrolment(metadata.uid.as_deref().unwrap_or_default(), &settings.inquiry, ctx).await?;
+        let (enrolment, fault) = self.tenants.enrolment(gate, settings.inquiry, ctx).await?;
 
         let addresses = service_addresses(&cluster, &names, ctx).await?;
         let tls = match settings.tls {
@@ -51,8 +51,8 @@ impl Component for ActiveGates {
         };
         let gateway = Gateway {
             cluster_id: cluster.identity().await?,
-            proxy: settings.inquiry.proxy,
-            trusted_cas: settings.inquiry.trusted_cas,
+            proxy: settings.proxy,
+            trusted_cas: settings.trusted_cas,
             properties: settings.properties,
             names,
             enrolment,

@@ -92,6 +92,9 @@ fn distinct_hosts(destinations: &BTreeSet<Destination>) -> BTreeSet<&String> {
 
 fn ports(destinations: &BTreeSet<Destination>, protocol: impl Fn(&Destination) -> &'static str) -> Value {
     let protocols: BTreeMap<u16, &str> = destinations.iter().map(|it| (it.port, protocol(it))).collect();
-    let port = |(number, protocol): (u16, &str)| json!({"name": format!("{}-{number}", protocol.to_lowercase()), "number": number, "protocol": protocol});
+    let port = |(number, protocol): (u16, &str)| {
+        let name = format!("{}-{number}", protocol.to_lowercase());
+        json!({"name": name, "number": number, "protocol": protocol})
+    };
     protocols.into_iter().map(port).collect()
 }

@@ -118,7 +118,10 @@ fn variables(gateway: &Gateway, spec: &ActiveGateSpec) -> Vec<Value> {
     let names = &gateway.names;
     // The kubelet would expand `$(NAME)`.
     let plain = |name: &str, value: &str| json!({"name": name, "value": value.replace('$', "$$")});
-    let from_tenant = |name: &str, key: &str| json!({"name": name, "valueFrom": {"configMapKeyRef": {"name": names.of(names::CONNECTION), "key": key}}});
+    let from_tenant = |name: &str, key: &str| {
+        let source = json!({"name": names.of(names::CONNECTION), "key": key});
+        json!({"name": name, "valueFrom": {"configMapKeyRef": source}})
+    };
     let modules: Vec<_> = BTreeSet::from_iter(&spec.capabilities).into_iter().map(|it| it.module()).collect();
     let addresses = gateway.addresses.iter().map(|address| SocketAddr::new(*address, 443).to_string());
     let hosts = addresses.chain(spec.has(Capability::Routing).then(|| format!("{}:443", names.host())));

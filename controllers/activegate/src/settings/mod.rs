@@ -15,7 +15,10 @@ use crate::{
 };
 
 pub struct Settings {
-    pub inquiry: Inquiry,
+    /// An error if the tokens cannot be used, which a gateway that is already running does not need.
+    pub inquiry: Result<Inquiry>,
+    pub proxy: Option<Proxy>,
+    pub trusted_cas: Option<String>,
     /// The whole of `custom.properties`.
     pub properties: Option<SecretValue>,
     pub tls: Option<Tls>,
@@ -24,9 +27,14 @@ pub struct Settings {
 impl Settings {
     pub async fn read(spec: &ActiveGateSpec, ctx: &Context) -> Result<Self> {
         let at = |field: &'static str| move |error: Error| error.about(field);
-        let (api_token, paas_token) = tokens(spec, ctx).await.map_err(at("spec.tokenSecretRef"))?;
-        let inquiry = Inquiry {
-            api_url: api_url(&spec.api_url).map_err(at("spec.apiUrl"))?,
+        let api_url = api_url(&spec.api_url).map_err(at("spec.apiUrl"))?;
+        let proxy = Proxy::read(spec.proxy.as_ref(), ctx).await.map_err(at("spec.proxy"))?;
+        let trusted_cas = trusted_cas(spec.trusted_cas.as_deref(), ctx).await.map_err(at("spec.trustedCAs"))?;
+        let tokens = tokens(spec, ctx).await.map_err(at("spec.tokenSecretRef"));
+        let inquiry = tokens.map(|(api_token, paas_token)| Inquiry {
+            proxy: proxy.as_ref().and_then(|proxy| proxy.url_for(&api_url)).cloned(),
+            trusted_cas: trusted_cas.clone(),
+            api_url,
             api_token,
             paas_token,
             network_zone: spec.network_zone.clone(),
@@ -35,11 +43,11 @@ impl Settings {
                 (None, true) => Updates::Latest,
                 (None, false) => Updates::FirstFound,
             },
-            proxy: Proxy::read(spec.proxy.as_ref(), ctx).await.map_err(at("spec.proxy"))?,
-            trusted_cas: trusted_cas(spec.trusted_cas.as_deref(), ctx).await.map_err(at("spec.trustedCAs"))?,
-        };
+        });
         Ok(Self {
             inquiry,
+            proxy,
+            trusted_cas,
             properties: properties::read(spec, ctx).await.map_err(at("spec.customProperties"))?,
             tls: Tls::read(spec.tls_secret_name.as_deref(), ctx).await.map_err(at("spec.tlsSecretName"))?,
         })

@@ -2,14 +2,12 @@
 
 use fitout_sdk::{Context, Result, SecretValue};
 use percent_encoding::percent_decode_str;
-use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::{inline_or_secret, invalid};
 use crate::api::ProxySpec;
 
-#[derive(Serialize)]
 pub struct Proxy {
     /// With any password, which is why this type has no `Debug`.
     url: Url,
@@ -31,7 +29,7 @@ impl Proxy {
     }
 
     /// The proxy's URL, unless `destination` is reached directly.
-    pub fn url_for(&self, destination: &Url) -> Option<&Url> {
+    pub(super) fn url_for(&self, destination: &Url) -> Option<&Url> {
         let host = destination.host_str().unwrap_or_default();
         // The gateway's wildcards, so that one list means the same to both.
         let is_direct = self.direct_hosts.iter().map(|entry| entry.to_ascii_lowercase()).any(|entry| {

@@ -50,7 +50,7 @@ impl Connection {
 pub struct Version(String);
 
 impl Version {
-    fn parse(text: &str) -> Option<Self> {
+    pub(super) fn parse(text: &str) -> Option<Self> {
         let numbers = text.split('.').take(3).filter(|part| part.parse::<u32>().is_ok()).count();
         let is_plain = text.len() <= 64 && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '.' || c == '-');
         (numbers == 3 && is_plain).then(|| Self(text.into()))
@@ -73,13 +73,11 @@ pub(super) struct Client<'a> {
     inquiry: &'a Inquiry,
     ctx: &'a Context,
     timeout: Duration,
-    is_proxied: bool,
 }
 
 impl<'a> Client<'a> {
     pub(super) fn new(inquiry: &'a Inquiry, ctx: &'a Context) -> Result<Self, Fault> {
         let timeout = Duration::from_secs(ctx.flags::<Flags>()?.tenant_timeout.get());
-        let proxy = inquiry.proxy.as_ref().and_then(|proxy| proxy.url_for(&inquiry.api_url));
         let build = || {
             let mut builder = reqwest::Client::builder()
                 .user_agent(concat!("fitout-activegate/", env!("CARGO_PKG_VERSION")))
@@ -87,7 +85,7 @@ impl<'a> Client<'a> {
                 // A redirect would send a look-up's body, which holds a token, wherever it points.
                 .redirect(redirect::Policy::none())
                 .no_proxy();
-            if let Some(url) = proxy {
+            if let Some(url) = &inquiry.proxy {
                 builder = builder.proxy(reqwest::Proxy::all(url.clone())?);
             }
             let cas = Certificate::from_pem_bundle(inquiry.trusted_cas.as_deref().unwrap_or_default().as_bytes())?;
@@ -97,7 +95,7 @@ impl<'a> Client<'a> {
             }
         };
         let http = build().map_err(|error| fault::no_client(&error))?;
-        Ok(Self { http, inquiry, ctx, timeout, is_proxied: proxy.is_some() })
+        Ok(Self { http, inquiry, ctx, timeout })
     }
 
     pub(super) async fn require_scopes(&self, token: &Token, needed: &[&str]) -> Result<(), Fault> {
@@ -153,7 +151,7 @@ impl<'a> Client<'a> {
         scope: Option<&str>,
         complete: impl FnOnce(RequestBuilder) -> RequestBuilder,
     ) -> Result<Value, Fault> {
-        let unanswered = |error| fault::unanswered(path, &error, self.timeout, self.is_proxied);
+        let unanswered = |error| fault::unanswered(path, &error, self.timeout, self.inquiry.proxy.is_some());
         let url = format!("{}{path}", self.inquiry.api_url.as_str().trim_end_matches('/'));
         let request = self.http.request(method, url).header(ACCEPT, "application/json");
         let request = request.header(AUTHORIZATION, [b"Api-Token ", token.value.expose()].concat());

@@ -66,7 +66,14 @@ impl Enrolment {
 }
 
 /// Asks the tenant. What it answered before a fault is kept, as far as that is of use alone.
-pub(super) async fn renew(known: &mut Option<Enrolment>, inquiry: &Inquiry, ctx: &Context) -> Result<(), Fault> {
+///
+/// `running` is the version in status, which keeps `autoUpdate: false` true to its word when the state is lost.
+pub(super) async fn renew(
+    known: &mut Option<Enrolment>,
+    inquiry: &Inquiry,
+    running: Option<&str>,
+    ctx: &Context,
+) -> Result<(), Fault> {
     let client = Client::new(inquiry, ctx)?;
     if inquiry.paas_token.value == inquiry.api_token.value {
         client.require_scopes(&inquiry.api_token, &[CREATE_TOKENS, DOWNLOAD]).await?;
@@ -86,7 +93,10 @@ pub(super) async fn renew(known: &mut Option<Enrolment>, inquiry: &Inquiry, ctx:
     let registry = (inquiry.updates != Updates::OwnImage).then(|| Registry {
         host: inquiry.api_url[Position::BeforeHost..Position::AfterPort].into(),
         password: inquiry.paas_token.value.clone(),
-        version: known.as_ref().and_then(|known| known.registry.as_ref()?.version.clone()),
+        version: match known.as_ref() {
+            Some(known) => known.registry.as_ref().and_then(|registry| registry.version.clone()),
+            None => running.and_then(Version::parse),
+        },
     });
     let enrolment =
         known.insert(Enrolment { connection, network_zone: inquiry.network_zone.clone(), auth_token, registry });

@@ -17,7 +17,7 @@ pub use self::{
     enrolment::{Enrolment, Registry},
     fault::unusable_endpoint,
 };
-use crate::settings::Proxy;
+use crate::api::ActiveGate;
 
 const STATE: &str = "tenant";
 const ANSWERS_LAST: SignedDuration = SignedDuration::from_mins(15);
@@ -39,7 +39,8 @@ pub struct Inquiry {
     pub paas_token: Token,
     pub network_zone: Option<String>,
     pub updates: Updates,
-    pub proxy: Option<Proxy>,
+    /// With any password. `None` if the tenant is reached directly.
+    pub proxy: Option<Url>,
     pub trusted_cas: Option<String>,
 }
 
@@ -99,8 +100,32 @@ struct Visit {
 
 impl Tenants {
     /// The tenant's last good answers, renewed if that is due, and the fault that keeps them from being current.
-    pub async fn enrolment(&self, uid: &str, inquiry: &Inquiry, ctx: &Context) -> Result<(Enrolment, Option<Error>)> {
+    pub async fn enrolment(
+        &self,
+        gate: &ActiveGate,
+        inquiry: Result<Inquiry>,
+        ctx: &Context,
+    ) -> Result<(Enrolment, Option<Error>)> {
         let stored = ctx.load(STATE).await?.map(|Stored::V1(enrolment)| enrolment);
+        let (enrolment, fault) = match inquiry {
+            Ok(inquiry) => self.visit(gate, &inquiry, stored, ctx).await?,
+            Err(error) => (stored, Some(error)),
+        };
+        let Some(enrolment) = enrolment else {
+            return Err(fault.unwrap_or(Error::retry(Reason::INTERNAL_ERROR, "the tenant's answer was lost")));
+        };
+        ctx.credential_expires("auth-token", enrolment.expiry());
+        Ok((enrolment, fault))
+    }
+
+    async fn visit(
+        &self,
+        gate: &ActiveGate,
+        inquiry: &Inquiry,
+        stored: Option<Enrolment>,
+        ctx: &Context,
+    ) -> Result<(Option<Enrolment>, Option<Error>)> {
+        let uid = gate.metadata.uid.as_deref().unwrap_or_default();
         let mut last = self.0.lock().get(uid).filter(|_| !ctx.is_preview()).cloned();
         let mut enrolment = last.as_mut().and_then(|visit| visit.unsaved.take()).or_else(|| stored.clone());
         enrolment.iter().for_each(|enrolment| enrolment.conceal(ctx));
@@ -113,7 +138,8 @@ impl Tenants {
         let visit = match last.filter(still_holds) {
             Some(visit) => visit,
             None => {
-                let (fault, pause) = match enrolment::renew(&mut enrolment, inquiry, ctx).await {
+                let running = gate.status.as_ref().and_then(|status| status.own.version.as_deref());
+                let (fault, pause) = match enrolment::renew(&mut enrolment, inquiry, running, ctx).await {
                     Ok(()) => (None, ANSWERS_LAST),
                     Err(fault) => (Some(fault.error.about(format_args!("tenant {}", inquiry.api_url))), fault.pause),
                 };
@@ -130,13 +156,7 @@ impl Tenants {
 
         ctx.wake_at(visit.next);
         let pause = visit.next.duration_since(ctx.now()).try_into().unwrap_or_default();
-        match (enrolment, visit.fault.map(|fault| fault.retry_after(pause))) {
-            (Some(enrolment), fault) => {
-                ctx.credential_expires("auth-token", enrolment.expiry());
-                Ok((enrolment, fault))
-            }
-            (None, fault) => Err(fault.unwrap_or(Error::retry(Reason::INTERNAL_ERROR, "the tenant's answer was lost"))),
-        }
+        Ok((enrolment, visit.fault.map(|fault| fault.retry_after(pause))))
     }
 
     fn remember(&self, uid: &str, visit: Visit, ctx: &Context) {

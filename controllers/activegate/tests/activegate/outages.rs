@@ -59,6 +59,12 @@ async fn a_wrong_token_is_named_and_never_reaches_the_gateway() {
 }
 
 #[tokio::test]
+async fn a_running_gateway_outlives_its_token_secret() {
+    survives("SecretNotFound", "dynatrace does not exist", async |f| f.hub.delete("Secret", f.ns, "dynatrace").await)
+        .await;
+}
+
+#[tokio::test]
 async fn a_missing_scope_is_named() {
     let revoke = async |f: &mut Fixture| drop(f.tenant.facts().scopes.insert(API_TOKEN, vec![]));
     let cause = "apiToken in Secret dynatrace lacks the scope activeGateTokenManagement.create.";

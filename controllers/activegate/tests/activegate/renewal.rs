@@ -72,6 +72,19 @@ async fn a_restart_or_an_answer_with_nothing_new_mints_and_writes_nothing() {
 }
 
 #[tokio::test]
+async fn deleting_the_stored_answers_replaces_the_token_and_keeps_a_pinned_version() {
+    let f = Fixture::start(Site::Hub).await;
+    let before = f.run(json!({"autoUpdate": false})).await;
+    f.tenant.facts().version = "1.323.0.20260901-120000";
+    f.hub.delete("Secret", f.ns, "main.activegate.tenant").await;
+    f.hub.wait_exists("Secret", f.ns, "main.activegate.tenant").await;
+    f.reconcile().await;
+    assert_eq!((f.tenant.minted().len(), f.generation().await), (2, 2));
+    assert_eq!(f.secret("authtoken-secret", "auth-token").await, f.tenant.minted()[1]);
+    assert_eq!(container(&f.set().await)["image"], container(&before)["image"]);
+}
+
+#[tokio::test]
 async fn the_old_token_serves_until_a_new_one_can_be_had() {
     let mut f = Fixture::start(Site::Hub).await;
     f.run(json!({})).await;

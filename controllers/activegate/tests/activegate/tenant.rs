@@ -150,7 +150,8 @@ impl Facts {
             ("GET", CONNECTION | LATEST) if lacks(DOWNLOAD) => return error(403, "Token is missing required scope"),
             ("POST", MINT) if lacks(CREATE_TOKENS) => return error(403, "Token is missing required scope"),
             ("GET", CONNECTION) => {
-                json!({"tenantUUID": self.uuid, "tenantToken": self.tenant_token, "communicationEndpoints": self.endpoints})
+                let Self { uuid, tenant_token, endpoints, .. } = self;
+                json!({"tenantUUID": uuid, "tenantToken": tenant_token, "communicationEndpoints": endpoints})
             }
             ("GET", LATEST) => json!({"latestGatewayVersion": self.version}),
             ("POST", MINT) => {
