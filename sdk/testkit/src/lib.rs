@@ -45,12 +45,14 @@
 
 mod background;
 mod cluster;
+mod conformance;
 mod control_plane;
 mod controller;
 mod kubeconfig;
 mod manifests;
 mod metrics;
 mod optional_crds;
+mod pod;
 mod port;
 mod process;
 pub mod programs;
@@ -61,12 +63,14 @@ mod wait;
 mod webhook;
 
 pub use cluster::{ApiError, Cluster, condition};
+pub use conformance::Conformance;
 pub use control_plane::{ControlPlane, hub, second_target, target};
 pub use controller::{Controller, ControllerBuilder};
 pub use kubeconfig::Kubeconfig;
 pub use manifests::{Manifests, yaml};
 pub use metrics::sample;
 pub use optional_crds::{optional_crd, stand_in_crd};
+pub use pod::Pod;
 pub use port::Port;
 pub use process::{Output, Process, run, scratch_dir};
 pub use proxy::{Mark, Proxy, Request, Rule, RuleBuilder};

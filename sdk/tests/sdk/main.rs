@@ -2,3 +2,4 @@
 
 mod create_or_update;
 mod reconciler;
+mod the_suite_can_fail;

@@ -161,3 +161,12 @@ async fn a_users_own_kind_holds_deletion_too() {
     hub.delete("Widget", "default", "it").await;
     hub.wait_gone(KIND, "default", "east").await;
 }
+
+#[tokio::test]
+async fn the_example_conforms() {
+    Conformance::of(env!("CARGO_BIN_EXE_fitout-cluster"))
+        .example(include_str!("../../examples/east.yaml"))
+        .change(KIND, "east", json!({"spec": {"kubeconfigSecretRef": {"key": "value"}}}))
+        .run()
+        .await;
+}

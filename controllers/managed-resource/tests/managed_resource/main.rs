@@ -2,6 +2,7 @@
 
 mod applying;
 mod bad_input;
+mod conformance;
 mod deletion;
 mod detection;
 mod diff;

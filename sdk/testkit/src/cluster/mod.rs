@@ -3,6 +3,7 @@
 mod access;
 mod discovery;
 mod objects;
+mod paths;
 mod waits;
 mod workloads;
 

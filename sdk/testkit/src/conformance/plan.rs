@@ -1,0 +1,133 @@
+//! The trials there are, and which of them to run.
+
+use std::fmt;
+
+use super::baseline::Baseline;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Phase {
+    Create,
+    Change,
+    Delete,
+}
+
+impl Phase {
+    pub(super) const ALL: [Self; 3] = [Self::Create, Self::Change, Self::Delete];
+}
+
+/// One write of a phase: its number among those to one cluster.
+#[derive(Clone, Debug)]
+pub(super) struct Point {
+    pub(super) phase: Phase,
+    pub(super) cluster: String,
+    pub(super) write: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Outage {
+    CutWatch,
+    SilentWatch,
+    ExpiredWatch,
+    StaleList,
+    FailedDiscovery,
+    HangingTarget,
+    FailingWrites,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Trial {
+    /// The controller is killed before or after a write lands.
+    Crash {
+        at: Point,
+        landed: bool,
+    },
+    /// It is killed after a write, and the example is deleted before it is back.
+    CrashThenDelete(Point),
+    /// A write is answered with this status, or with none lands and loses its answer.
+    Fault {
+        at: Point,
+        status: Option<u16>,
+    },
+    Outage(Phase, Outage),
+    Leader {
+        frozen: bool,
+    },
+    Restore,
+}
+
+impl fmt::Display for Trial {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let point = |Point { phase, cluster, write }: &Point| format!("{phase:?}/{cluster}/{write:03}");
+        let name = match self {
+            Self::Crash { at, landed } => format!("crash/{}/{}", point(at), if *landed { "after" } else { "before" }),
+            Self::CrashThenDelete(at) => format!("abandon/{}", point(at)),
+            Self::Fault { at, status: Some(status) } => format!("fault/{}/{status}", point(at)),
+            Self::Fault { at, status: None } => format!("fault/{}/lost", point(at)),
+            Self::Outage(phase, outage) => format!("outage/{outage:?}/{phase:?}"),
+            Self::Leader { frozen } => format!("leader/{}", if *frozen { "frozen" } else { "cut-off" }),
+            Self::Restore => "restore".into(),
+        };
+        f.write_str(&name.to_lowercase())
+    }
+}
+
+pub(super) struct Selection {
+    pub(super) seed: u64,
+    pub(super) is_exhaustive: bool,
+    only: Option<String>,
+}
+
+impl Selection {
+    pub(super) fn new(only: Option<String>) -> Self {
+        let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
+        Self {
+            seed: variable("FITOUT_SEED").map_or(1, |seed| seed.parse().expect("FITOUT_SEED is a number")),
+            is_exhaustive: variable("FITOUT_EXHAUSTIVE").is_some(),
+            only: only.or_else(|| variable("FITOUT_TRIAL")),
+        }
+    }
+
+    pub(super) fn draw(&self, baseline: &Baseline) -> Vec<Trial> {
+        let families = families(baseline);
+        if let Some(only) = &self.only {
+            let chosen: Vec<Trial> =
+                families.concat().into_iter().filter(|it| it.to_string().starts_with(only)).collect();
+            assert!(!chosen.is_empty() || only == "undisturbed", "no trial's name begins with {only}");
+            return chosen;
+        }
+        if self.is_exhaustive {
+            return families.concat();
+        }
+        // Each test draws differently from one seed.
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        let salt =
+            baseline.salt.bytes().chain(test.bytes()).fold(0_u64, |sum, byte| sum.wrapping_mul(31) ^ u64::from(byte));
+        let mut random = fastrand::Rng::with_seed(self.seed ^ salt);
+        families.into_iter().filter_map(|family| random.choice(family)).collect()
+    }
+
+    pub(super) fn describe(&self, trials: &[Trial]) -> String {
+        match (self.is_exhaustive, trials.iter().map(ToString::to_string)) {
+            (true, _) => "no sampling".into(),
+            (false, names) => format!("seed {}: {}", self.seed, names.collect::<Vec<_>>().join(" ")),
+        }
+    }
+}
+
+/// A sample takes one trial of each family.
+fn families(baseline: &Baseline) -> [Vec<Trial>; 5] {
+    use Outage::{CutWatch, ExpiredWatch, FailedDiscovery, FailingWrites, HangingTarget, SilentWatch, StaleList};
+    let points = || baseline.points.iter().cloned();
+    let crashes = |at: Point| [false, true].map(|landed| Trial::Crash { at: at.clone(), landed });
+    let faults =
+        |at: Point| [Some(409), Some(429), Some(500), None].map(|status| Trial::Fault { at: at.clone(), status });
+    let outages = [CutWatch, SilentWatch, ExpiredWatch, StaleList, FailedDiscovery, HangingTarget, FailingWrites];
+    [
+        points().flat_map(crashes).collect(),
+        points().filter(|at| at.phase != Phase::Delete).map(Trial::CrashThenDelete).collect(),
+        points().flat_map(faults).collect(),
+        outages.into_iter().flat_map(|outage| Phase::ALL.map(|phase| Trial::Outage(phase, outage))).collect(),
+        // A restore comes last of all, since it leaves the first hub behind.
+        vec![Trial::Leader { frozen: true }, Trial::Leader { frozen: false }, Trial::Restore],
+    ]
+}

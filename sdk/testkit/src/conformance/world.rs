@@ -1,0 +1,231 @@
+//! The clusters, proxies and processes of one suite.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures::future::join_all;
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::Conformance;
+use super::plan::Phase;
+use super::spans::Spans;
+use super::state::{Address, Objects, State, is_effect, is_work, object_path};
+use crate::manifests::text;
+use crate::wait::Wait;
+use crate::{Cluster, ControlPlane, Controller, ControllerBuilder, Mark, Proxy, Request, condition};
+
+pub(super) const HUB: &str = "hub";
+pub(super) const NS: &str = Conformance::NAMESPACE;
+/// No request for this long, once all conditions are met, is taken for the end of a phase.
+pub(super) const LULL: Duration = Duration::from_millis(300);
+
+pub(super) struct Site {
+    pub(super) proxy: Proxy,
+    pub(super) plane: ControlPlane,
+}
+
+impl Site {
+    pub(super) async fn start() -> Self {
+        let plane = ControlPlane::start().await;
+        plane.create_namespace(NS).await;
+        Self { proxy: Proxy::start(&plane).await, plane }
+    }
+}
+
+pub(super) type Marks = BTreeMap<String, Mark>;
+
+pub(super) struct World<'a> {
+    pub(super) suite: &'a Conformance,
+    pub(super) controller: Controller,
+    pub(super) companions: Vec<Controller>,
+    pub(super) spans: Spans,
+    pub(super) sites: BTreeMap<String, Site>,
+    pub(super) subjects: Vec<Address>,
+    pub(super) given: BTreeSet<Address>,
+    secrets: Vec<String>,
+    /// Every object that anyone has written, and how far the proxies' records have been read for them.
+    touched: Mutex<(BTreeSet<Address>, Marks)>,
+}
+
+impl<'a> World<'a> {
+    pub(super) async fn start(suite: &'a Conformance) -> Self {
+        let names = suite.clusters.iter().cloned().chain([HUB.into()]);
+        let sites: BTreeMap<_, _> =
+            join_all(names.map(|name| async { (name, Site::start().await) })).await.into_iter().collect();
+        let (hub, spans) = (&sites[HUB], Spans::receive());
+        let controller = Self::builder(suite, &hub.plane, &spans).via(&hub.proxy).start().await;
+        let companions =
+            join_all(suite.companions.iter().map(|binary| Controller::start(binary, &hub.plane, NS))).await;
+
+        let (mut secrets, mut inputs) = (suite.secrets.clone(), Vec::new());
+        for name in &suite.clusters {
+            let Site { plane, proxy } = &sites[name];
+            let kubeconfig =
+                if companions.is_empty() { controller.kubeconfig_for(plane).await } else { plane.kubeconfig() };
+            let secret = format!("{name}-kubeconfig");
+            let data = json!({"value": kubeconfig.via(proxy).to_string()});
+            inputs
+                .push(json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": secret}, "stringData": data}));
+            if !suite.subjects.iter().any(|it| it["kind"] == "TargetCluster" && it["metadata"]["name"] == **name) {
+                let spec = json!({"kubeconfigSecretRef": {"name": secret}});
+                inputs.push(json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "TargetCluster", "metadata": {"name": name}, "spec": spec}));
+            }
+            secrets.push(kubeconfig.token);
+        }
+        let mut given = BTreeSet::new();
+        for (cluster, object) in
+            inputs.iter().map(|input| (HUB, input)).chain(suite.given.iter().map(|(on, it)| (&**on, it)))
+        {
+            let plane = &sites.get(cluster).unwrap_or_else(|| panic!("the suite has no cluster {cluster}")).plane;
+            given.insert((cluster.to_owned(), plane.path_of(NS, &plane.apply(NS, object).await).await));
+        }
+        let mut subjects = Vec::new();
+        for subject in &suite.subjects {
+            subjects.push((HUB.to_owned(), hub.plane.path_of(NS, subject).await));
+        }
+        let marks = sites.iter().map(|(name, site)| (name.clone(), site.proxy.mark())).collect();
+        let touched = Mutex::new((given.iter().chain(&subjects).cloned().collect(), marks));
+        Self { suite, controller, companions, spans, sites, subjects, given, secrets, touched }
+    }
+
+    pub(super) fn builder(suite: &Conformance, hub: &Cluster, spans: &Spans) -> ControllerBuilder {
+        let builder = Controller::builder(&suite.binary, hub, NS).env("OTEL_EXPORTER_OTLP_ENDPOINT", &spans.endpoint);
+        let builder = suite.flags.iter().fold(builder, |builder, (flag, value)| builder.flag(flag, value));
+        suite.variables.iter().fold(builder, |builder, (name, value)| builder.env(name, value))
+    }
+
+    pub(super) fn hub(&self) -> &Cluster {
+        &self.sites[HUB].plane
+    }
+
+    pub(super) fn move_hub(&mut self, new: Site) {
+        self.touched.get_mut().1.insert(HUB.into(), new.proxy.mark());
+        self.sites.insert(HUB.into(), new);
+    }
+
+    pub(super) fn proxies(&self) -> impl Iterator<Item = &Proxy> {
+        self.sites.values().map(|site| &site.proxy)
+    }
+
+    pub(super) fn marks(&self) -> Marks {
+        self.sites.iter().map(|(name, site)| (name.clone(), site.proxy.mark())).collect()
+    }
+
+    /// Each with the name of its cluster.
+    pub(super) fn requests_since(&self, marks: &Marks) -> Vec<(String, Request)> {
+        let of = |(name, mark): (&String, &Mark)| {
+            let requests = self.sites[name].proxy.requests_since(*mark);
+            requests.into_iter().map(|request| (name.clone(), request)).collect::<Vec<_>>()
+        };
+        marks.iter().flat_map(of).collect()
+    }
+
+    pub(super) fn effects_since(&self, marks: &Marks) -> Vec<(String, Request)> {
+        self.requests_since(marks).into_iter().filter(|(_, request)| is_effect(request)).collect()
+    }
+
+    /// Does the user's part of a phase.
+    pub(super) async fn begin(&self, phase: Phase) {
+        for (subject, (_, path)) in self.suite.subjects.iter().zip(&self.subjects) {
+            let mut subject = subject.clone();
+            let (kind, name) = (text(&subject, "/kind").to_owned(), text(&subject, "/metadata/name").to_owned());
+            if phase == Phase::Change {
+                let own = self.suite.changes.iter().filter(|change| (&change.0, &change.1) == (&kind, &name));
+                own.for_each(|(.., patch)| json_patch::merge(&mut subject, patch));
+            }
+            match phase {
+                Phase::Create | Phase::Change => drop(self.hub().apply(NS, subject).await),
+                Phase::Delete => self.hub().remove_path(path).await,
+            }
+        }
+    }
+
+    /// Every touched object that exists. Looking also plays the part of the missing workload controllers.
+    pub(super) async fn objects(&self) -> Objects {
+        let addresses = {
+            let (touched, read) = &mut *self.touched.lock();
+            let since = std::mem::replace(read, self.marks());
+            touched
+                .extend(self.effects_since(&since).into_iter().map(|(cluster, write)| (cluster, object_path(&write))));
+            touched.clone()
+        };
+        let read = |address: Address| async move {
+            let plane = &self.sites[&address.0].plane;
+            let object = plane.read_path(&address.1).await?;
+            plane.finish_rollout(&address.1, &object).await;
+            Some((address, object))
+        };
+        let mut objects: Objects = join_all(addresses.into_iter().map(read)).await.into_iter().flatten().collect();
+        if let Some(read) = &self.suite.outside {
+            objects.insert(("the outside".into(), "what is observed".into()), read().await);
+        }
+        objects
+    }
+
+    /// Why the example has not reached the end of a phase, going by its conditions alone.
+    pub(super) fn unsettled(&self, phase: Phase, objects: &Objects) -> Vec<String> {
+        let has_settled = |object: &Value| {
+            let is_current = condition(object, "Ready")["observedGeneration"] == object["metadata"]["generation"];
+            phase != Phase::Delete && is_current && (self.suite.has_settled)(object)
+        };
+        let present = self.subjects.iter().filter_map(|address| Some((&address.1, objects.get(address)?)));
+        let unsettled = present.filter(|(_, object)| !has_settled(object));
+        unsettled.map(|(path, object)| format!("{path} says {}", condition(object, "Ready"))).collect()
+    }
+
+    /// Waits until the phase is over, `check` finds no fault, and nothing is sent or changes for `silence`.
+    pub(super) async fn settle(
+        &self,
+        phase: Phase,
+        silence: Duration,
+        check: impl Fn(&State) -> Vec<String>,
+    ) -> Objects {
+        let mut wait = Wait::new(format!("the end of the phase {phase:?}"));
+        loop {
+            let (marks, objects) = (self.marks(), self.objects().await);
+            let state = State::of(&objects);
+            let mut faults = [self.unsettled(phase, &objects), check(&state)].concat();
+            if faults.is_empty() {
+                tokio::time::sleep(silence).await;
+                faults = State::of(&self.objects().await).differences(&state, &BTreeSet::new());
+                let work = self.requests_since(&marks).into_iter().filter(|(_, request)| is_work(request));
+                faults.extend(work.map(|(cluster, request)| format!("it still sends {request:?} to {cluster}")));
+            }
+            if faults.is_empty() {
+                return objects;
+            }
+            wait.again(faults.join("\n")).await;
+        }
+    }
+
+    /// Removes what a deletion keeps, so that the next run starts as the first did.
+    pub(super) async fn reset(&self) {
+        for address in self.objects().await.into_keys().filter(|address| !self.given.contains(address)) {
+            if let Some(site) = self.sites.get(&address.0) {
+                site.plane.purge_path(&address.1).await;
+            }
+        }
+    }
+
+    /// Panics if a secret is in anything that the controller has said.
+    pub(super) async fn assert_discreet(&self, objects: &Objects) {
+        let statuses: Vec<&Value> = objects.values().map(|object| &object["status"]).collect();
+        let said = [
+            ("a log line", self.controller.logs()),
+            ("an Event", json!(self.hub().list("Event.", NS).await).to_string()),
+            ("a status", json!(statuses).to_string()),
+            ("a metric", self.controller.metrics().await),
+            ("a span", self.spans.take()),
+        ];
+        for secret in self.secrets.iter().filter(|secret| !secret.is_empty()) {
+            let quoted = json!(secret).to_string();
+            for form in [secret, quoted.trim_matches('"'), &BASE64_STANDARD.encode(secret)] {
+                if let Some((place, _)) = said.iter().find(|(_, text)| text.contains(form)) {
+                    panic!("{place} holds a secret: {form}");
+                }
+            }
+        }
+    }
+}
