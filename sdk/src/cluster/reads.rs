@@ -66,8 +66,9 @@ impl Reads {
 
 /// Of an object or a list. It leaves out status where it can, which may change too often to ever hold.
 pub(super) fn state_of(answer: &Value) -> Digest {
-    let objects = answer["items"].as_array().filter(|_| answer["metadata"]["uid"].is_null());
-    let objects = objects.map_or(std::slice::from_ref(answer), Vec::as_slice);
+    // An empty list of metadata has null for its items.
+    let is_list = answer["kind"].text().ends_with("List") && answer["metadata"]["uid"].is_null();
+    let objects = if is_list { answer["items"].items() } else { std::slice::from_ref(answer) };
     Digest::of(objects.iter().map(|object| &object["metadata"]).flat_map(|meta| {
         let version = if meta["generation"].is_null() { "resourceVersion" } else { "generation" };
         [&meta["uid"], &meta[version], &meta["labels"]]

@@ -153,19 +153,28 @@ fn advance(
     deployed: &Deployed,
     now: Timestamp,
 ) -> Result<Stored, rcgen::Error> {
+    let is_fresh = stored.is_none();
     let mut state = match stored {
         Some(state) => state,
         None => {
             let ca = issue_ca(subject, now)?;
-            let mut serving = issue(&ca, names, now)?;
-            let mut rotation = None;
-            if let (Some(former), Some(pair)) = (&deployed.trusted, &deployed.serving) {
-                serving.pair = pair.clone();
-                rotation = Some(Rotation { former: former.clone(), phase: Phase::Publishing });
-            }
-            Stored { version: VERSION, ca, serving, names: names.to_vec(), rotation }
+            Stored { version: VERSION, serving: issue(&ca, names, now)?, ca, names: names.to_vec(), rotation: None }
         }
     };
+    // The cluster runs on another CA: ours was lost, or restored from an older backup.
+    let foreign = deployed.trusted.as_ref().filter(|trusted| !trusted.contains(&state.ca.pair.certificate));
+    if let Some(former) = foreign.filter(|_| state.rotation.is_none()) {
+        let phase = match &deployed.serving {
+            Some(pair) if *pair != state.serving.pair => {
+                state.serving.pair = pair.clone();
+                Some(Phase::Publishing)
+            }
+            None if is_fresh => Some(Phase::Switching),
+            // If only the bundle differs, that is drift, and a stranger's CA must not be carried on.
+            _ => None,
+        };
+        state.rotation = phase.map(|phase| Rotation { former: former.clone(), phase });
+    }
     if state.rotation.is_none() && now >= state.ca.validity.at(RENEW_AT) {
         let former = std::mem::replace(&mut state.ca, issue_ca(subject, now)?).pair.certificate;
         state.rotation = Some(Rotation { former, phase: Phase::Publishing });

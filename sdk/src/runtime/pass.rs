@@ -23,7 +23,8 @@ use crate::{
 
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const STALLED_RETRY: Duration = Duration::from_secs(300);
-const START_OVER: Duration = Duration::from_millis(100);
+const FIRST_START_OVER: Duration = Duration::from_millis(50);
+const LAST_START_OVER: Duration = Duration::from_secs(5);
 /// An object that asks to be woken this soon is polling something, and keeps inputs of up to `KEPT_BYTES`.
 const POLLING: Duration = Duration::from_secs(3_600);
 const KEPT_BYTES: usize = 128 << 10;
@@ -156,11 +157,12 @@ async fn is_namespace_deleted(ctx: &Context) -> Result<bool> {
 fn schedule(ctx: &Context, outcome: &Result<()>, memory: &mut Memory) -> (Option<Duration>, Duration) {
     let error = outcome.as_ref().err();
     let backs_off = error.is_some_and(Error::backs_off);
-    memory.failures = if backs_off { memory.failures.saturating_add(1) } else { 0 };
+    let has_failed = backs_off || error.is_some_and(Error::is_superseded);
+    memory.failures = if has_failed { memory.failures.saturating_add(1) } else { 0 };
     let retry = error.and_then(|error| match error.class() {
         _ if error.delay().is_some() => error.delay(),
         Class::Waiting => None,
-        Class::Superseded => Some(START_OVER),
+        Class::Superseded => Some(backoff::delay(memory.failures, FIRST_START_OVER, LAST_START_OVER)),
         Class::Retry | Class::Refused => Some(backoff::delay(memory.failures, FIRST_RETRY, STALLED_RETRY)),
         Class::Stalled => Some(backoff::jitter(STALLED_RETRY)),
     });
