@@ -2,10 +2,20 @@
 apiVersion: v2
 appVersion: "0.1.0"
 dependencies:
+- alias: activegate
+  condition: activegate.enabled
+  name: fitout-activegate
+  repository: file://../fitout-activegate
+  version: "0.1.0"
 - alias: cluster
   condition: cluster.enabled
   name: fitout-cluster
   repository: file://../fitout-cluster
+  version: "0.1.0"
+- alias: event-logger
+  condition: event-logger.enabled
+  name: fitout-event-logger
+  repository: file://../fitout-event-logger
   version: "0.1.0"
 - alias: managed-resource
   condition: managed-resource.enabled
@@ -16,6 +26,11 @@ dependencies:
   condition: metrics-server.enabled
   name: fitout-metrics-server
   repository: file://../fitout-metrics-server
+  version: "0.1.0"
+- alias: vault-policy
+  condition: vault-policy.enabled
+  name: fitout-vault-policy
+  repository: file://../fitout-vault-policy
   version: "0.1.0"
 description: Every fitout controller, with a switch for each
 kubeVersion: ">=1.33.0-0"

@@ -31,9 +31,15 @@ dashboard:
   labels: {grafana_dashboard: "1"}
 
 # A switch for each controller. Beside it go any values of that controller's chart.
+activegate:
+  enabled: true
 cluster:
+  enabled: true
+event-logger:
   enabled: true
 managed-resource:
   enabled: true
 metrics-server:
+  enabled: true
+vault-policy:
   enabled: true

@@ -162,6 +162,17 @@ tests:
   - {eval_time: 20m, alertname: FitoutClusterUnreachable, exp_alerts: []}
   - {eval_time: 20m, alertname: FitoutCredentialExpiring, exp_alerts: []}
 
+- name: roll-outs are left to their own alerts
+  interval: 1m
+  input_series:
+  - series: fitout_object_unready{kind="FleetRollout", namespace="ns", name="a", state="reconciling", reason="Soaking"}
+    values: 1x30
+  - series: fitout_object_unready{kind="FleetRollout", namespace="ns", name="b", state="stalled", reason="RolledBack"}
+    values: 1x30
+  alert_rule_test:
+  - {eval_time: 20m, alertname: FitoutObjectNotReady, exp_alerts: []}
+  - {eval_time: 20m, alertname: FitoutObjectStalled, exp_alerts: []}
+
 - name: of two tokens that live an hour, one is renewed in time
   interval: 1m
   input_series:

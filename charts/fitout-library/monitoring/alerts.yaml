@@ -6,12 +6,14 @@ groups:
 - name: fitout
   rules:
   # Without the reason among its labels, a change of reason does not start the wait again.
-  # Left out: an object that shares its cluster's fault, or whose dependency has an alert of its own.
+  # Left out: an object that shares its cluster's fault, or whose dependency has an alert of its own; and a
+  # roll-out, which may rightly take hours, and has its own alerts.
   - alert: FitoutObjectNotReady
     expr: |
       max by (kind, namespace, name, cluster) (
         fitout_object_unready{job=~".*", state="reconciling", reason!="Contested"}
         unless fitout_object_unready{kind="TargetCluster", reason="ClusterUnreachable"}
+        unless fitout_object_unready{kind="FleetRollout", reason=~"Progressing|Soaking|AwaitingApproval|RollingBack"}
         unless on (namespace, cluster, reason) label_replace(
           label_replace(fitout_object_unready{kind="TargetCluster", reason!="Progressing"}, "cluster", "$1", "name", "(.+)"),
           "reason", "ClusterUnreachable", "reason", "Suspended|Deleting"
@@ -31,6 +33,7 @@ groups:
     expr: |
       max by (kind, namespace, name, cluster, reason) (
         fitout_object_unready{job=~".*", state="stalled", reason!="PruneHeld"}
+        unless fitout_object_unready{kind="FleetRollout", reason=~"RolledBack|Paused"}
         unless on (namespace, cluster, reason)
           label_replace(fitout_object_unready{kind="TargetCluster"}, "cluster", "$1", "name", "(.+)")
       )

@@ -25,13 +25,10 @@ impl Declared {
     pub async fn by_code(Built { name, binary }: &Built) -> Result<Self> {
         let roles = printed(binary, "rbac").await?;
         let rules = |role: &Value| (role["kind"].as_str().unwrap_or_default().to_owned(), role["rules"].clone());
+        let rbac: BTreeMap<_, _> = roles.iter().map(rules).collect();
+        ensure!(rbac.len() == roles.len(), "{name} declares two roles of one kind, and a chart holds one of each");
         let alerts = cargo::root().join("controllers").join(name).join("monitoring/alerts.yaml");
-        Ok(Self {
-            name: name.clone(),
-            crds: printed(binary, "crds").await?,
-            rbac: roles.iter().map(rules).collect(),
-            alerts: read(&alerts)?.pop(),
-        })
+        Ok(Self { name: name.clone(), crds: printed(binary, "crds").await?, rbac, alerts: read(&alerts)?.pop() })
     }
 
     /// As it was when its chart was last written, if it has one.

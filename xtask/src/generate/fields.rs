@@ -108,7 +108,7 @@ fn code(value: &Value) -> String {
 }
 
 /// A bar would end the cell, and outside backticks `<NAME>` would vanish as a tag.
-fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let line = Vec::from_iter(text.split_whitespace()).join(" ").replace('|', "\\|");
     let escape = |(index, part): (usize, &str)| if index % 2 == 0 { part.replace('<', "\\<") } else { part.into() };
     Vec::from_iter(line.split('`').enumerate().map(escape)).join("`")

@@ -92,7 +92,7 @@ fn index(kinds: &[Kind]) -> String {
                     See also the [shared fields](shared.md).\n\n| Kind | Chart | Purpose |\n|---|---|---|\n"
         .to_owned();
     for kind in kinds {
-        let (chart, purpose) = (program(kind.controller), fields::describe(kind.schema));
+        let (chart, purpose) = (program(kind.controller), fields::prose(text(&kind.schema["description"])));
         page += &format!("| [{}]({}) | `{chart}` | {purpose} |\n", kind.name, kind.file());
     }
     page

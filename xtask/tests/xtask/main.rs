@@ -1,0 +1,11 @@
+//! The charts, images, monitoring and docs, against the real programs that consume them.
+
+mod alerts;
+mod backup;
+mod docs;
+mod images;
+mod prometheus;
+mod releases;
+mod traces;
+mod values;
+mod workspace;
