@@ -1,0 +1,53 @@
+//! An endpoint's entry in the discovery file of each mode, and how ours are told from others'.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::{address::Address, api::Mode, items, query};
+
+const LABEL: &str = "fitout_cluster";
+
+pub fn render(mode: Mode, name: &str, address: &Address, has_ca: bool) -> Value {
+    match mode {
+        Mode::Istio => json!({"targets": [address.to_string()], "labels": {LABEL: name}}),
+        Mode::Native => {
+            // Left unset, min_version is 1.3.
+            let mut tls = json!({"enabled": true, "min_version": "1.2"});
+            if has_ca {
+                tls["ca_file"] = query::ca_path(name).into();
+            }
+            let client = json!({"server_name": address.host.to_string(), "tls_config": tls});
+            json!({"address": address.to_string(), "client_config": client})
+        }
+    }
+}
+
+pub fn addresses(mode: Mode, entry: &Value) -> impl Iterator<Item = &str> {
+    let listed = match mode {
+        Mode::Istio => items(&entry["targets"]),
+        Mode::Native => std::slice::from_ref(&entry["address"]),
+    };
+    listed.iter().filter_map(Value::as_str)
+}
+
+/// The entries that are ours: by index, the endpoint of each. `recorded` has the address of each `Native` one.
+pub fn ours(mode: Mode, entries: &[Value], recorded: &BTreeMap<String, String>) -> BTreeMap<usize, String> {
+    if mode == Mode::Istio {
+        let labelled = |(index, entry): (usize, &Value)| Some((index, entry["labels"][LABEL].as_str()?.to_owned()));
+        return entries.iter().enumerate().filter_map(labelled).collect();
+    }
+    let mut by_address = BTreeMap::<_, Vec<usize>>::new();
+    entries
+        .iter()
+        .enumerate()
+        .for_each(|(at, entry)| by_address.entry(entry["address"].as_str()).or_default().push(at));
+    // Someone else may list the same address. Ours has our server name, and failing an edit is just as we wrote it.
+    let find = |(name, address): (&String, &String)| {
+        let (candidates, address) = (by_address.get(&Some(address))?.iter().copied(), Address::parse(address)?);
+        let written = [true, false].map(|has_ca| render(mode, name, &address, has_ca));
+        let named = candidates.filter(|at| entries[*at]["client_config"]["server_name"] == address.host.to_string());
+        Some((named.max_by_key(|at| written.contains(&entries[*at]))?, name.clone()))
+    };
+    recorded.iter().filter_map(find).collect()
+}

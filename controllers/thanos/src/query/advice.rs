@@ -1,0 +1,91 @@
+//! Warnings about a Query that will not see, or will not use, what is published.
+
+use serde_json::Value;
+
+use crate::{
+    api::{FileRef, Mode},
+    items, text,
+};
+
+/// Each line goes on from the Deployment's name.
+pub fn advice(deployment: &Value, mode: Mode, file: &FileRef) -> Vec<String> {
+    let pod = &deployment["spec"]["template"]["spec"];
+    let container = &pod["containers"][super::container(pod)];
+    let words = super::words(container);
+    let mut advice = Vec::new();
+
+    let flag = if mode == Mode::Istio { "--store.sd-files" } else { "--endpoint.sd-config-file" };
+    let (read, places) = (values(&words, flag), places(pod, container, file));
+    // What a pattern or a variable stands for is known only in the pod.
+    let may_be = |read: &str, path: &str| read == path || read.contains(['*', '?', '[', '$']) || !read.starts_with('/');
+    let is_read = |place: &&Place| read.iter().any(|read| may_be(read, &place.path));
+    match (places.iter().find(is_read), places.first()) {
+        (Some(_), _) => {}
+        (None, Some(Place { path, .. })) => {
+            advice
+                .push(format!("does not read the file as mode {mode:?} needs. Give Query the argument {flag}={path}"));
+        }
+        (None, None) => advice.push(format!(
+            "does not mount the key {} of ConfigMap {}. Mount it, and name it in Query's argument {flag}",
+            file.key, file.name
+        )),
+    }
+    if places.iter().find(is_read).or(places.first()).is_some_and(|place| place.is_frozen) {
+        advice.push(format!(
+            "mounts {} by subPath, so Query will not see changes until it restarts. Mount the whole ConfigMap",
+            file.key
+        ));
+    }
+    if mode == Mode::Istio && words.contains(&"--grpc-client-tls-secure") {
+        advice.push("has --grpc-client-tls-secure, but in mode Istio the sidecar adds TLS. Remove it".into());
+    }
+    let has_extension = |place: &Place| [".yml", ".yaml", ".json"].iter().any(|end| place.path.ends_with(end));
+    if mode == Mode::Istio && places.iter().find(is_read).is_some_and(|place| !has_extension(place)) {
+        advice.push("reads a file whose name does not end in .yml, .yaml or .json, and ignores it. Rename it".into());
+    }
+    if let Some(minor) = minor_version(text(&container["image"])).filter(|minor| mode == Mode::Native && *minor < 42) {
+        advice.push(format!("runs Thanos 0.{minor}, which ignores the TLS settings of mode Native. Upgrade to 0.42"));
+    }
+    advice
+}
+
+/// Where the container has the file.
+struct Place {
+    path: String,
+    is_frozen: bool,
+}
+
+fn places(pod: &Value, container: &Value, file: &FileRef) -> Vec<Place> {
+    let place = |mount: &Value| {
+        let volume = items(&pod["volumes"]).iter().find(|volume| volume["name"] == mount["name"])?;
+        let projected = items(&volume["projected"]["sources"]).iter();
+        let mut sources = projected.chain([volume]).map(|source| &source["configMap"]);
+        let inside = match items(&sources.find(|source| source["name"] == file.name)?["items"]) {
+            [] => &file.key,
+            chosen => text(&chosen.iter().find(|item| item["key"] == file.key)?["path"]),
+        };
+        let folder = text(&mount["mountPath"]).trim_end_matches('/');
+        let path = match (mount["subPath"].as_str(), mount["subPathExpr"].is_null()) {
+            (None, true) => return Some(Place { path: format!("{folder}/{inside}"), is_frozen: false }),
+            (None, false) => folder.into(),
+            (Some(part), _) => format!("{folder}{}", inside.strip_prefix(part)?),
+        };
+        Some(Place { path, is_frozen: true })
+    };
+    items(&container["volumeMounts"]).iter().filter_map(place).collect()
+}
+
+/// The values of a flag, written with `=` or with a space.
+fn values<'a>(words: &[&'a str], flag: &str) -> Vec<&'a str> {
+    let value = |(index, word): (usize, &&'a str)| match word.strip_prefix(flag)? {
+        "" => words.get(index + 1).copied(),
+        rest => rest.strip_prefix('='),
+    };
+    words.iter().enumerate().filter_map(value).map(|value| value.trim_matches(['"', '\''])).collect()
+}
+
+/// 41, of `thanos:v0.41.2@sha256:…`.
+fn minor_version(image: &str) -> Option<u32> {
+    let (_, tag) = image.split('@').next()?.rsplit_once(':')?;
+    tag.trim_start_matches('v').strip_prefix("0.")?.split('.').next()?.parse().ok()
+}
