@@ -13,31 +13,29 @@ pub struct Live {
 }
 
 pub async fn read(ctx: &Context, may_adopt: bool) -> Result<Live> {
-    let (target, applied) = (ctx.target().await?, ctx.applied().await?);
-    let secret_id = ObjectId::new("v1", "Secret", NAMESPACE, NAME);
-    let deployment_id = ObjectId::new("apps/v1", "Deployment", NAMESPACE, NAME);
-    let api_service_id = objects::api_service_id();
+    let target = ctx.target().await?;
+    let secret = target.get_json(&ObjectId::new("v1", "Secret", NAMESPACE, NAME)).await?;
+    let deployment = target.get_json(&ObjectId::new("apps/v1", "Deployment", NAMESPACE, NAME)).await?;
+    let api_service = target.get_json(&objects::api_service_id()).await?;
 
-    // Someone else's key is carried on only by an object that takes their install over.
-    let secret = target.get_json(&secret_id).await?.filter(|_| may_adopt || applied.contains(&secret_id));
-    let deployment = target.get_json(&deployment_id).await?.unwrap_or_default();
-    let api_service = target.get_json(&api_service_id).await?;
-
+    // Someone else's certificates are carried on only by an object that takes their install over.
+    let counts = |object: &Value| may_adopt || ctx.owns(object);
+    let deployment = deployment.unwrap_or_default();
     let checksum = deployment["spec"]["template"]["metadata"]["annotations"][CERTIFICATE_CHECKSUM].as_str();
     let running = checksum.filter(|_| Health::of(&deployment) == Health::Healthy);
     let has_ready_pod = checksum.is_some() && deployment["status"]["readyReplicas"].as_i64() > Some(0);
     Ok(Live {
-        api_service_waits: match api_service {
+        api_service_waits: match &api_service {
             None if !has_ready_pod => Some("it is created once a pod is ready"),
             // Pods of the former install present a certificate that our CA did not sign.
-            Some(_) if !applied.contains(&api_service_id) && running.is_none() => {
+            Some(existing) if !ctx.owns(existing) && running.is_none() => {
                 Some("the one that exists is left alone until the pods have rolled out")
             }
             _ => None,
         },
         certificates: Deployed {
-            trusted: api_service.and_then(|api_service| text(&api_service["spec"]["caBundle"])),
-            serving: secret.and_then(|secret| key_pair(&secret["data"])),
+            trusted: api_service.filter(counts).and_then(|api_service| text(&api_service["spec"]["caBundle"])),
+            serving: secret.filter(counts).and_then(|secret| key_pair(&secret["data"])),
             running: running.map(str::to_owned),
         },
     })

@@ -1,0 +1,12 @@
+//! `fitout-metrics-server` against real API servers, under its declared RBAC.
+
+mod admission;
+mod adoption;
+mod certificates;
+mod fixture;
+mod lifecycle;
+mod rendering;
+mod restore;
+mod rotation;
+mod target;
+mod trust;

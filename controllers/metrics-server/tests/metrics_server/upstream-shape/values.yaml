@@ -1,0 +1,4 @@
+# A certificate in an Opaque Secret and a caBundle, in place of insecureSkipTLSVerify.
+verified: false
+# The selector of upstream's plain manifests.
+plainSelector: false
