@@ -1,0 +1,133 @@
+//! What one decision leaves for the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use super::{Plan, Revision};
+
+/// While a soak or a deadline runs, the time is recorded this often. A crash loses no more of either than this.
+pub const HEARTBEAT: SignedDuration = SignedDuration::from_secs(30);
+
+/// How far a roll-out has come. The children themselves say which revision each has.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Progress {
+    pub(super) revision: Revision,
+    pub(super) fingerprint: String,
+    pub(super) retry: Option<String>,
+    /// The waves that this attempt has passed, and the one that it is in.
+    pub(super) passed: BTreeSet<String>,
+    pub(crate) begun: Option<String>,
+    pub(super) soak: Option<Soak>,
+    /// By cluster, how it failed in this attempt. Recovering does not undo that.
+    pub(crate) failures: BTreeMap<String, String>,
+    pub(crate) halt: Option<Halt>,
+    /// Revisions that an edit overtook. Their children wait for their wave, rather than go back and then forward.
+    pub(super) superseded: BTreeSet<Revision>,
+    /// By cluster, the children that are not ready.
+    pub(super) watches: BTreeMap<String, Watch>,
+    /// Up to when the running times above are known to have been observed.
+    seen_at: Option<Timestamp>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Soak {
+    pub(super) since: Timestamp,
+    /// By cluster, when its child said that it became ready.
+    pub(super) ready: BTreeMap<String, String>,
+}
+
+/// The record that the revision is bad.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Halt {
+    /// Where the roll-out was.
+    pub(crate) wave: String,
+    /// The failures that stopped it, which outlast their clusters.
+    pub(crate) cause: String,
+    pub(super) rolls_back: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Watch {
+    pub(super) revision: Revision,
+    pub(super) wait: Wait,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Wait {
+    /// A change is decided, and not seen on the child yet.
+    Sent,
+    /// It was changed, and has not been ready since.
+    Moving(Timestamp),
+    /// It turned unready by itself.
+    Lapsed(Timestamp),
+    /// An earlier attempt left it unready, so its being stalled is old news. No time runs while its cluster is down.
+    Inherited(Option<Timestamp>),
+    /// It stalled, or ran out of time.
+    GivenUp,
+}
+
+impl Wait {
+    /// Whether it counts against `maxParallel`.
+    pub(super) fn is_in_flight(self) -> bool {
+        matches!(self, Self::Sent | Self::Moving(_))
+    }
+
+    pub(super) fn since(mut self) -> Option<Timestamp> {
+        self.since_mut().copied()
+    }
+
+    fn since_mut(&mut self) -> Option<&mut Timestamp> {
+        match self {
+            Self::Moving(since) | Self::Lapsed(since) | Self::Inherited(Some(since)) => Some(since),
+            Self::Sent | Self::Inherited(None) | Self::GivenUp => None,
+        }
+    }
+}
+
+impl Progress {
+    /// Whether the plan's revision has failed, and nothing has earned it another try.
+    pub(crate) fn holds_bad(&self, plan: &Plan) -> bool {
+        self.halt.is_some()
+            && self.revision == plan.revision
+            && self.fingerprint == plan.fingerprint
+            && (plan.retry.is_none() || plan.retry == self.retry)
+    }
+
+    pub(crate) fn has_reached(&self, wave: &str) -> bool {
+        self.begun.as_deref() == Some(wave) || self.passed.contains(wave)
+    }
+
+    pub(super) fn wait(&self, cluster: &str) -> Option<Wait> {
+        self.watches.get(cluster).map(|watch| watch.wait)
+    }
+
+    pub(super) fn forget_attempt(&mut self) {
+        (self.passed, self.begun, self.soak, self.failures, self.halt) = Default::default();
+    }
+
+    /// Takes the time since the last record out of the soak and of every deadline.
+    pub(super) fn discount_gap(&mut self, now: Timestamp) {
+        let Some(gap) = self.seen_at.map(|seen| now.duration_since(seen)) else { return };
+        let waits = self.watches.values_mut().filter_map(|watch| watch.wait.since_mut());
+        for since in waits.chain(self.soak.as_mut().map(|soak| &mut soak.since)) {
+            *since = after(*since, gap);
+        }
+    }
+
+    /// Records the time if that is due or costs no further write, and returns when it is due next.
+    pub(super) fn beat(&mut self, before: &Self, now: Timestamp) -> Option<Timestamp> {
+        let is_timed = self.soak.is_some() || self.watches.values().any(|watch| watch.wait.since().is_some());
+        let recent = self.seen_at.filter(|seen| now < after(*seen, HEARTBEAT) && self == before);
+        self.seen_at = is_timed.then(|| recent.unwrap_or(now));
+        self.seen_at.map(|seen| after(seen, HEARTBEAT))
+    }
+}
+
+pub(super) fn after(time: Timestamp, period: SignedDuration) -> Timestamp {
+    time.checked_add(period).unwrap_or(Timestamp::MAX)
+}

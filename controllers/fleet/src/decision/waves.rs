@@ -1,0 +1,103 @@
+//! When a wave begins, when it has passed, and when the roll-out stops.
+
+use std::collections::BTreeMap;
+
+use super::{
+    ChildState, Halt, Member, Stage, Standing, Turn,
+    progress::{Soak, after},
+};
+use crate::report::first_few;
+
+impl Turn<'_> {
+    /// Goes through as many waves as are over.
+    pub(super) fn advance(&mut self) -> Stage {
+        if self.is_complete() {
+            return Stage::Complete;
+        }
+        if let Some(stopped) = self.stop() {
+            return stopped;
+        }
+        let standings: Vec<_> = self.fleet.members.iter().map(|member| (member, self.standing(member))).collect();
+        let unfit = standings.iter().filter(|(_, standing)| *standing == Standing::Unfit).count();
+        if unfit + self.progress.failures.len() > self.plan.max_failures || unfit == standings.len() {
+            self.progress.soak = None;
+            return Stage::Blocked;
+        }
+        for (index, wave) in self.plan.waves.iter().enumerate() {
+            if !self.progress.passed.contains(&wave.name) {
+                if let Some(stage) = self.go_through(index, &standings) {
+                    return stage;
+                }
+                self.progress.passed.insert(wave.name.clone());
+                (self.progress.begun, self.progress.soak) = (None, None);
+            }
+        }
+        self.good = Some(self.plan.revision.clone());
+        self.progress.forget_attempt();
+        Stage::Complete
+    }
+
+    fn stop(&mut self) -> Option<Stage> {
+        let (rolls_back, progress) = (self.would_roll_back(), &mut self.progress);
+        if progress.halt.is_none() && progress.failures.len() > self.plan.max_failures {
+            let latest = self.plan.waves.iter().rfind(|wave| progress.has_reached(&wave.name));
+            let failures = progress.failures.iter().map(|(cluster, how)| format!("{cluster} {how}"));
+            let wave = latest.map(|wave| wave.name.clone()).unwrap_or_default();
+            progress.halt = Some(Halt { wave, cause: first_few(failures, "; "), rolls_back });
+            progress.soak = None;
+        }
+        progress.halt.as_mut()?.rolls_back = rolls_back;
+        Some(if rolls_back { Stage::RollingBack } else { Stage::Paused })
+    }
+
+    /// What the roll-out waits for in this wave; `None` once it has passed.
+    fn go_through(&mut self, index: usize, standings: &[(&Member, Standing)]) -> Option<Stage> {
+        let wave = &self.plan.waves[index];
+        if self.progress.begun.as_ref() != Some(&wave.name) {
+            (self.progress.begun, self.progress.soak) = (None, None);
+            if !wave.may_begin {
+                return Some(Stage::AwaitingApproval(index));
+            }
+            if let Some(earlier) = self.first_unsettled(standings) {
+                return Some(Stage::Updating(earlier));
+            }
+            self.progress.begun = Some(wave.name.clone());
+        }
+
+        let own = || standings.iter().filter(|(member, _)| member.wave == index);
+        let former = self.progress.soak.take();
+        if own().any(|(_, standing)| is_unsettled(*standing)) {
+            return Some(Stage::Updating(index));
+        }
+        let ready_since = |(member, standing): &(&Member, Standing)| match member.state()? {
+            ChildState::Ready(since) if *standing == Standing::Ready => Some((member.name.clone(), since.clone())),
+            _ => None,
+        };
+        let ready: BTreeMap<_, _> = own().filter_map(ready_since).collect();
+        if !ready.is_empty() && !wave.soak.is_zero() {
+            // A cluster that is new to the soak has to go through all of it.
+            let former = former.filter(|soak| ready.keys().all(|cluster| soak.ready.contains_key(cluster)));
+            let since = former.map_or(self.fleet.now, |soak| soak.since);
+            self.progress.soak = Some(Soak { since, ready });
+            if self.fleet.now < after(since, wave.soak) {
+                return Some(Stage::Soaking(index, after(since, wave.soak)));
+            }
+        }
+        if let Some(earlier) = self.first_unsettled(standings) {
+            return Some(Stage::Updating(earlier));
+        }
+        let is_proven = standings.iter().any(|(member, is)| *is == Standing::Ready && self.is_reached(member));
+        (!is_proven).then_some(Stage::Unproven(index))
+    }
+
+    /// The first wave, of those reached, that has a cluster to wait for.
+    fn first_unsettled(&self, standings: &[(&Member, Standing)]) -> Option<usize> {
+        let unsettled =
+            standings.iter().filter(|(member, standing)| is_unsettled(*standing) && self.is_reached(member));
+        unsettled.map(|(member, _)| member.wave).min()
+    }
+}
+
+fn is_unsettled(standing: Standing) -> bool {
+    matches!(standing, Standing::Behind | Standing::Updating)
+}

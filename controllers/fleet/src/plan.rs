@@ -1,0 +1,60 @@
+//! Reads the order of a roll-out from its spec and annotations.
+
+use fitout_sdk::{Result, checksum};
+use kube::{
+    ResourceExt,
+    core::{Selector, SelectorExt},
+};
+use serde_json::json;
+
+use crate::{
+    api::{self, APPROVE, FleetRollout, LAST_WAVE, RETRY},
+    blueprint::{Labels, selector},
+    decision::{Plan, Revision, Wave},
+};
+
+/// Which clusters are in the fleet, and in which wave.
+pub struct Selection {
+    fleet: Selector,
+    waves: Vec<Selector>,
+}
+
+impl Selection {
+    pub fn of(FleetRollout { spec, .. }: &FleetRollout) -> Result<Self> {
+        let waves = spec.waves.iter().enumerate().map(|(index, wave)| {
+            selector(&format!("spec.waves[{index}]"), &wave.cluster_selector.clone().unwrap_or_default())
+        });
+        Ok(Self { fleet: selector("spec", &spec.cluster_selector)?, waves: waves.collect::<Result<_>>()? })
+    }
+
+    /// `None` for a cluster that is not in the fleet.
+    pub fn wave(&self, labels: &Labels) -> Option<usize> {
+        let wave = || self.waves.iter().position(|wave| wave.matches(labels)).unwrap_or(self.waves.len());
+        self.fleet.matches(labels).then(wave)
+    }
+}
+
+/// `waves_in_use` says whether any cluster is left over for a last wave that the spec does not name.
+pub fn plan(rollout: &FleetRollout, revision: &Revision, mut waves_in_use: impl Iterator<Item = usize>) -> Plan {
+    let (spec, annotations) = (&rollout.spec, rollout.annotations());
+    let approvals = annotations.get(APPROVE).map_or("", String::as_str);
+    let is_approved = |wave: &str| approvals.split(',').any(|one| one.trim() == format!("{wave}@{revision}"));
+    let rest = api::Wave { name: LAST_WAVE.into(), ..api::Wave::default() };
+    let rest = waves_in_use.any(|wave| wave == spec.waves.len()).then_some(&rest);
+    let waves = spec.waves.iter().chain(rest).map(|wave| Wave {
+        name: wave.name.clone(),
+        soak: wave.soak.0,
+        max_parallel: wave.max_parallel,
+        may_begin: !wave.approval || is_approved(&wave.name),
+    });
+    Plan {
+        revision: revision.clone(),
+        // Suspending a failed roll-out, or asking for its rollback, is no wish to try it again.
+        fingerprint: checksum(&json!([spec.cluster_selector, spec.waves, spec.progress_deadline, spec.max_failures])),
+        retry: annotations.get(RETRY).cloned(),
+        waves: waves.collect(),
+        deadline: spec.progress_deadline.0,
+        max_failures: spec.max_failures as usize,
+        on_failure: spec.on_failure,
+    }
+}

@@ -1,0 +1,92 @@
+//! Asks the hub's API server what it would accept, before any cluster is touched.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use fitout_sdk::{Result, checksum};
+use futures::{StreamExt, TryStreamExt, stream};
+use serde_json::{Value, json};
+
+use crate::{child_kind::ChildKind, decision::Revision, naming::Naming, survey::Seat};
+
+const IN_PARALLEL: usize = 8;
+/// A refusal can end without a word, when a CRD or an admission policy changes.
+const REFUSAL_LASTS: Duration = Duration::from_secs(60);
+
+/// The server's answers so far. Losing them costs only requests.
+#[derive(Default)]
+pub struct Preflight {
+    naming: Option<Naming>,
+    refusals: HashMap<String, (Instant, Option<String>)>,
+}
+
+impl Preflight {
+    /// Turns the rendering of each seat whose child the server would refuse into an error.
+    ///
+    /// Children that differ only in name and cluster share one dry run.
+    pub async fn check(&mut self, kind: &ChildKind<'_>, revision: &Revision, seats: &mut [Seat]) -> Result<()> {
+        let keys: Vec<Option<String>> = seats.iter().map(change_of).collect();
+        let mut known = std::mem::take(&mut self.refusals);
+        known.retain(|_, (at, refusal)| refusal.is_none() || at.elapsed() < REFUSAL_LASTS);
+        let mut trials = HashMap::new();
+        for (seat, key) in seats.iter().zip(&keys) {
+            let (Some(key), Ok(spec)) = (key, &seat.spec) else { continue };
+            self.refusals.extend(known.remove_entry(key));
+            if !self.refusals.contains_key(key) {
+                trials.entry(key.clone()).or_insert_with(|| kind.child(&seat.name, &seat.cluster, revision, spec));
+            }
+        }
+        let trials =
+            trials.into_iter().map(|(key, child)| async move { kind.refusal(&child).await.map(|is| (key, is)) });
+        let mut answers = stream::iter(trials.collect::<Vec<_>>()).buffer_unordered(IN_PARALLEL);
+        while let Some((key, refusal)) = answers.try_next().await? {
+            self.refusals.insert(key, (Instant::now(), refusal));
+        }
+        for (seat, key) in seats.iter_mut().zip(keys) {
+            if let Some((_, Some(refusal))) = key.and_then(|key| self.refusals.get(&key)) {
+                seat.spec = Err(refusal.clone());
+            }
+        }
+        Ok(())
+    }
+
+    /// Finds the names that the kind accepts by trying some, for its rule may be in a schema, in CEL or in a webhook.
+    pub async fn naming(&mut self, kind: &ChildKind<'_>, seat: &Seat) -> Result<Naming> {
+        for spec in seat.spec.iter().chain(&seat.good_spec) {
+            if self.naming.is_none() {
+                self.naming = try_names(kind, &seat.cluster, spec).await?;
+            }
+        }
+        Ok(self.naming.unwrap_or(Naming::ANY))
+    }
+}
+
+/// `None` if the spec is refused under any name.
+async fn try_names(kind: &ChildKind<'_>, cluster: &str, spec: &Value) -> Result<Option<Naming>> {
+    let accepts = |name: String| async move {
+        kind.refusal(&kind.child(&name, cluster, &Revision::default(), spec)).await.map(|refusal| refusal.is_none())
+    };
+    let (mut accepted, mut refused) = (Naming::SHORTEST, Naming::ANY.longest + 1);
+    if !accepts("x".repeat(accepted)).await? {
+        return Ok(None);
+    }
+    // Most kinds have no rule, so the longest name is tried first.
+    let mut length = Naming::ANY.longest;
+    while accepted < length {
+        *(if accepts("x".repeat(length)).await? { &mut accepted } else { &mut refused }) = length;
+        length = accepted.midpoint(refused);
+    }
+    Ok(Some(Naming { longest: accepted, allows_dots: accepts("xxxx.xxxx".into()).await? }))
+}
+
+/// Identifies the change that a seat's child is due, if any. Where it starts from matters, for immutable fields.
+fn change_of(seat: &Seat) -> Option<String> {
+    let spec = seat.spec.as_ref().ok().filter(|spec| !seat.is_rendered(spec))?;
+    let mut live = seat.child.as_ref().map(|child| child["spec"].clone()).unwrap_or_default();
+    if let Some(fields) = live.as_object_mut() {
+        fields.remove("clusterRef");
+    }
+    Some(checksum(&json!([spec, live])))
+}

@@ -1,0 +1,185 @@
+//! One reconcile: survey, decide, store, write the children.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use fitout_sdk::{Context, Desired, Error, ObjectId, Rbac, Reason, Reconciler, Result, names};
+use parking_lot::Mutex;
+use tracing::{Instrument, Span};
+
+use crate::{
+    api::FleetRollout,
+    blueprint::{Blueprint, Source},
+    child_kind::ChildKind,
+    decision::{Decision, Fleet, HEARTBEAT, Stage, Standing, Step, decide},
+    plan::{Selection, plan},
+    preflight::Preflight,
+    report::{Report, first_few},
+    state::{self, Attempt},
+    survey::{Survey, Surveyor},
+    trace,
+};
+
+const WAVE_BEGUN: Reason = Reason::new("WaveBegun");
+const ROLLED_OUT: Reason = Reason::new("RolledOut");
+
+/// The reconciler of `FleetRollout`.
+#[derive(Default)]
+pub struct Rollouts(Mutex<HashMap<ObjectId, Memory>>);
+
+/// What this process knows of one generation of one roll-out.
+#[derive(Default)]
+struct Memory {
+    generation: (Option<String>, Option<i64>),
+    /// When the last reconcile looked at the fleet, unless it failed to.
+    looked: Option<Instant>,
+    preflight: Preflight,
+}
+
+impl Reconciler for Rollouts {
+    type Kind = FleetRollout;
+
+    const GUARDS_DELETION: bool = true;
+    const DEBOUNCE: Duration = Duration::from_millis(250);
+
+    fn rbac(&self) -> Rbac {
+        Rbac::default().manage(names::GROUP, &["*"]).manage("", &["secrets"])
+    }
+
+    async fn reconcile(&self, rollout: &FleetRollout, ctx: &Context) -> Result<()> {
+        let generation = (rollout.metadata.uid.clone(), rollout.metadata.generation);
+        let known = self.0.lock().remove(ctx.id()).filter(|known| known.generation == generation && !ctx.is_forced());
+        let mut memory = known.unwrap_or(Memory { generation, ..Memory::default() });
+        let outcome = roll_out(rollout, ctx, &mut memory).await;
+        self.0.lock().insert(ctx.id().clone(), memory);
+        outcome
+    }
+
+    async fn clean_up(&self, _: &FleetRollout, ctx: &Context) -> Result<()> {
+        self.0.lock().remove(ctx.id());
+        Ok(())
+    }
+
+    async fn orphan(&self, rollout: &FleetRollout, ctx: &Context) -> Result<()> {
+        self.clean_up(rollout, ctx).await
+    }
+}
+
+async fn roll_out(rollout: &FleetRollout, ctx: &Context, memory: &mut Memory) -> Result<()> {
+    let looked = memory.looked.take();
+    let (blueprint, selection) = (Blueprint::new(Source::of(&rollout.spec))?, Selection::of(rollout)?);
+    state::check_size(&blueprint.source)?;
+    let kind = ChildKind::find(ctx, &rollout.spec.template).await?;
+    let (before, good) = (state::load_attempt(ctx).await?, state::load_good(ctx).await?);
+
+    let surveyor = Surveyor {
+        ctx,
+        kind: &kind,
+        selection: &selection,
+        blueprint: &blueprint,
+        good: good.as_ref(),
+        may_adopt: rollout.spec.lifecycle.adopt,
+    };
+    let mut survey = surveyor.survey(&mut memory.preflight).await?;
+    let plan = plan(rollout, &blueprint.revision, survey.seats.iter().map(|seat| seat.wave));
+    if !before.progress.holds_bad(&plan) {
+        memory.preflight.check(&kind, &plan.revision, &mut survey.seats).await?;
+    }
+    let fleet = Fleet {
+        now: ctx.now(),
+        was_watched: looked.is_some_and(|looked| looked.elapsed() < 3 * HEARTBEAT.unsigned_abs()),
+        good: good.as_ref().map(|good| good.revision.clone()),
+        members: survey.seats.iter().map(|seat| surveyor.member(seat)).collect(),
+    };
+
+    let decision = decide(&plan, &fleet, &before.progress);
+    let attempt = record(ctx, &before, &blueprint, &fleet, &decision).await?;
+    memory.looked = Some(Instant::now());
+    decision.wake.into_iter().for_each(|time| ctx.wake_at(time));
+    let report = Report { id: ctx.id(), plan: &plan, fleet: &fleet, decision: &decision };
+    let overview = report.overview();
+    ctx.set_status(&overview);
+    report.notes().into_iter().chain(notes(&blueprint, &survey)).for_each(|note| ctx.note(note));
+
+    let mut span = Span::none();
+    if decision.steps.iter().any(|step| matches!(step, Step::Move(_))) {
+        ctx.save_status().await?;
+        span = trace::step(attempt.traceparent.as_deref(), &plan.revision, overview.wave.as_deref());
+    }
+    let written = write_children(&surveyor, &survey, &decision.steps).instrument(span).await;
+    match (written.map_err(|error| kind.with_rbac_remedy(error)), report.outcome()) {
+        (Err(held), Err(empty)) if held.reason() == Reason::PRUNE_HELD && decision.stage == Stage::NoClusters => {
+            Err(held.about(format_args!("{empty}. Held")))
+        }
+        // A failed roll-out must stay in sight, whatever else waits.
+        (Err(held), Err(failed)) if held.reason() == Reason::PRUNE_HELD && overview.bad_revision.is_some() => {
+            ctx.note(held.to_string());
+            Err(failed)
+        }
+        (written, outcome) => written.and(outcome),
+    }
+}
+
+/// Stores a decision, so that no crash can undo it once a child has been written.
+async fn record(
+    ctx: &Context,
+    before: &Attempt,
+    blueprint: &Blueprint,
+    fleet: &Fleet,
+    decision: &Decision,
+) -> Result<Attempt> {
+    let revision = &blueprint.revision;
+    if decision.good != fleet.good {
+        state::store_good(ctx, blueprint).await?;
+        ctx.event(ROLLED_OUT, format!("revision {revision} has passed every wave"));
+    }
+    let traceparent = if decision.is_new_attempt { trace::current() } else { before.traceparent.clone() };
+    // A cluster that catches up long after is no part of the change's trace.
+    let is_over = decision.stage == Stage::Complete && !decision.standings.contains(&Standing::Behind);
+    let attempt = Attempt { progress: decision.progress.clone(), traceparent: traceparent.filter(|_| !is_over) };
+    if attempt != *before {
+        state::store_attempt(ctx, &attempt).await?;
+    }
+    let begun = &attempt.progress.begun;
+    if let Some(wave) = begun.as_ref().filter(|_| decision.is_new_attempt || *begun != before.progress.begun) {
+        ctx.event(WAVE_BEGUN, format!("wave {wave} has begun at revision {revision}"));
+    }
+    Ok(attempt)
+}
+
+async fn write_children(surveyor: &Surveyor<'_>, survey: &Survey, steps: &[Step]) -> Result<()> {
+    let (ctx, kind) = (surveyor.ctx, surveyor.kind);
+    // Past the guard: the user has asked for these clusters to go, and they wait for their children.
+    for child in &survey.doomed {
+        ctx.hub().delete(child).await?;
+    }
+    let mut desired = Desired::default();
+    desired.guard_deletions();
+    for (seat, step) in survey.seats.iter().zip(steps) {
+        match step {
+            Step::Leave => desired.pending_on_hub(kind.id(&seat.name), "it is left as it is"),
+            Step::Maintain(revision) | Step::Move(revision) => {
+                let lost = || Error::retry(Reason::INTERNAL_ERROR, format!("revision {revision} cannot be rendered"));
+                let spec = surveyor.spec_at(seat, revision).ok_or_else(lost)?;
+                desired.on_hub(kind.child(&seat.name, &seat.cluster, revision, spec))
+            }
+        };
+    }
+    for child in &survey.stranded {
+        desired.pending_on_hub(child.clone(), "it is suspended");
+    }
+    ctx.apply(desired).await?.written()
+}
+
+/// What the decision does not know of.
+fn notes(blueprint: &Blueprint, survey: &Survey) -> impl Iterator<Item = String> {
+    let labels: Vec<_> = survey.seats.iter().map(|seat| &seat.labels).collect();
+    let stranded = survey.stranded.iter().map(|child| child.name().to_owned());
+    let lists = [
+        ("overrides that select no cluster", first_few(blueprint.idle_overrides(&labels), ", ")),
+        ("kept while suspended, although their cluster has left the fleet", first_few(stranded, ", ")),
+    ];
+    lists.into_iter().filter(|(_, list)| !list.is_empty()).map(|(what, list)| format!("{what}: {list}"))
+}

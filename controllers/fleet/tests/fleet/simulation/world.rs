@@ -1,0 +1,215 @@
+//! A thousand clusters, their children, and all that can happen to them.
+
+use fastrand::Rng;
+use fitout_fleet::{
+    OnFailure, Parallelism,
+    decision::{Child, ChildState, Member, Plan, Revision, Wave},
+};
+use jiff::SignedDuration;
+
+/// Time goes in steps of this length.
+pub const TICK: SignedDuration = SignedDuration::from_secs(30);
+pub const DEADLINE_TICKS: u32 = 8;
+pub const CANARY: usize = 0;
+/// Name, clusters at the start, ticks of soak, parallelism, and whether it needs approval.
+pub const WAVES: [(&str, usize, u32, Parallelism, bool); 4] = [
+    ("canary", 10, 8, Parallelism::Percent(25), false),
+    ("europe", 290, 4, Parallelism::Percent(25), true),
+    ("asia", 200, 2, Parallelism::Clusters(60), false),
+    ("rest", 500, 0, Parallelism::Percent(20), false),
+];
+
+/// What a revision does to a cluster. Its name says so, for all to see but the decision.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Quality {
+    Good,
+    Stalls,
+    Hangs,
+    /// Ready at first, but not for as long as the canary soaks.
+    Lapses,
+    /// Stalls on a few clusters of the later waves.
+    Picky,
+}
+
+impl Quality {
+    pub const ALL: [Self; 5] = [Self::Good, Self::Stalls, Self::Hangs, Self::Lapses, Self::Picky];
+
+    pub fn of(revision: &Revision) -> Self {
+        Self::ALL[usize::from(revision.0.as_bytes()[0] - b'0')]
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Health {
+    Ready,
+    Unready,
+    Stalled,
+}
+
+pub struct Cluster {
+    pub id: usize,
+    pub wave: usize,
+    pub is_reachable: bool,
+    pub child: Option<Workload>,
+}
+
+pub struct Workload {
+    pub revision: Revision,
+    pub is_suspended: bool,
+    pub health: Health,
+    /// The tick of the last change of health.
+    pub since: u32,
+    /// The tick from which it shows what its revision does.
+    due: u32,
+}
+
+pub struct World {
+    pub rng: Rng,
+    pub tick: u32,
+    pub plan: Plan,
+    pub clusters: Vec<Cluster>,
+    next_id: usize,
+}
+
+impl World {
+    pub fn new(seed: u64) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let waves = WAVES.map(|(name, _, soak, max_parallel, asks)| Wave {
+            name: name.into(),
+            soak: TICK * soak as i32,
+            max_parallel,
+            may_begin: !asks,
+        });
+        let plan = Plan {
+            revision: Revision("0-first".into()),
+            fingerprint: String::new(),
+            retry: None,
+            waves: waves.into(),
+            deadline: TICK * DEADLINE_TICKS as i32,
+            max_failures: [0, 2, 5][seed as usize % 3],
+            on_failure: if seed % 4 == 3 { OnFailure::Pause } else { OnFailure::Rollback },
+        };
+        let mut places: Vec<_> = (0..WAVES.len()).flat_map(|wave| vec![wave; WAVES[wave].1]).collect();
+        rng.shuffle(&mut places);
+        let mut world = Self { rng, tick: 0, plan, clusters: Vec::new(), next_id: 0 };
+        places.into_iter().for_each(|wave| world.join(wave));
+        world
+    }
+
+    pub fn chance(&mut self, one_in: u32) -> bool {
+        self.rng.u32(..one_in) == 0
+    }
+
+    pub fn set_revision(&mut self, revision: Revision) {
+        self.plan.revision = revision;
+        self.plan.waves.iter_mut().zip(WAVES).for_each(|(wave, (.., asks))| wave.may_begin = !asks);
+    }
+
+    pub fn edit(&mut self, quality: Quality) {
+        self.set_revision(Revision(format!("{}-at-{}", quality as u8, self.tick)));
+    }
+
+    /// Returns whether there was anything to approve.
+    pub fn approve(&mut self) -> bool {
+        self.plan.waves.iter_mut().filter(|wave| !wave.may_begin).map(|wave| wave.may_begin = true).count() > 0
+    }
+
+    fn join(&mut self, wave: usize) {
+        self.clusters.push(Cluster { id: self.next_id, wave, is_reachable: true, child: None });
+        self.next_id += 1;
+    }
+
+    /// Perhaps has one thing happen to one cluster, and returns whether it did.
+    pub fn mishap(&mut self) -> bool {
+        let (at, tick) = (self.rng.usize(..self.clusters.len()), self.tick);
+        // Left to chance, hardly anything would ever happen in the canary wave.
+        let wave = self.rng.usize(..WAVES.len());
+        let cluster = &mut self.clusters[at];
+        match (self.rng.u32(..120), &mut cluster.child) {
+            (0..8, _) => self.join(wave),
+            (8..16, _) => drop(self.clusters.remove(at)),
+            (16..24, _) => cluster.is_reachable = false,
+            (24..28, Some(child)) => child.is_suspended = true,
+            (28..32, child @ Some(_)) => *child = None,
+            (32, Some(child)) => (child.health, child.since, child.due) = (Health::Unready, tick, tick + 3),
+            (33..36, _) => return self.heal(),
+            _ => return false,
+        }
+        true
+    }
+
+    /// Brings every cluster back and resumes every child.
+    pub fn heal(&mut self) -> bool {
+        for cluster in &mut self.clusters {
+            cluster.is_reachable = true;
+            cluster.child.iter_mut().for_each(|child| child.is_suspended = false);
+        }
+        true
+    }
+
+    pub fn write(&mut self, at: usize, revision: &Revision) {
+        let due = self.tick + self.rng.u32(1..=3);
+        let child = Workload {
+            revision: revision.clone(),
+            is_suspended: false,
+            health: Health::Unready,
+            since: self.tick,
+            due,
+        };
+        self.clusters[at].child = Some(child);
+    }
+
+    /// Lets a tick pass, and returns whether any child's conditions changed.
+    pub fn pass_time(&mut self) -> bool {
+        self.tick += 1;
+        let mut has_changed = false;
+        for Cluster { id, wave, is_reachable, child } in &mut self.clusters {
+            let Some(child) = child.as_mut().filter(|child| !child.is_suspended) else { continue };
+            let health = match Quality::of(&child.revision) {
+                _ if !*is_reachable || self.tick < child.due => Health::Unready,
+                Quality::Stalls => Health::Stalled,
+                Quality::Picky if *wave != CANARY && *id % 50 == 0 => Health::Stalled,
+                Quality::Hangs => Health::Unready,
+                Quality::Lapses if self.tick > child.due + 4 => Health::Unready,
+                _ => Health::Ready,
+            };
+            if health != child.health {
+                (child.health, child.since, has_changed) = (health, self.tick, true);
+            }
+        }
+        has_changed
+    }
+
+    pub fn members(&self) -> Vec<Member> {
+        let message = || "a message as long as the survey lets one be. ".repeat(9);
+        let child = |child: &Workload| Child {
+            revision: child.revision.clone(),
+            is_outdated: false,
+            state: match child.health {
+                _ if child.is_suspended => ChildState::Suspended,
+                Health::Ready => ChildState::Ready(child.since.to_string()),
+                Health::Unready => ChildState::Unready(message()),
+                Health::Stalled => ChildState::Stalled(message()),
+            },
+        };
+        let member = |cluster: &Cluster| Member {
+            name: format!("{}.production.example.com", cluster.id),
+            wave: cluster.wave,
+            is_reachable: cluster.is_reachable,
+            fault: None,
+            fits_good: true,
+            child: cluster.child.as_ref().map(child),
+        };
+        self.clusters.iter().map(member).collect()
+    }
+}
+
+impl Cluster {
+    pub fn has(&self, revision: &Revision) -> bool {
+        self.child.as_ref().is_some_and(|child| child.revision == *revision)
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.child.as_ref().is_some_and(|child| child.is_suspended)
+    }
+}
