@@ -17,6 +17,11 @@ dependencies:
   name: fitout-event-logger
   repository: file://../fitout-event-logger
   version: "0.1.0"
+- alias: fleet
+  condition: fleet.enabled
+  name: fitout-fleet
+  repository: file://../fitout-fleet
+  version: "0.1.0"
 - alias: managed-resource
   condition: managed-resource.enabled
   name: fitout-managed-resource
@@ -26,6 +31,11 @@ dependencies:
   condition: metrics-server.enabled
   name: fitout-metrics-server
   repository: file://../fitout-metrics-server
+  version: "0.1.0"
+- alias: thanos
+  condition: thanos.enabled
+  name: fitout-thanos
+  repository: file://../fitout-thanos
   version: "0.1.0"
 - alias: vault-policy
   condition: vault-policy.enabled

@@ -37,9 +37,13 @@ cluster:
   enabled: true
 event-logger:
   enabled: true
+fleet:
+  enabled: true
 managed-resource:
   enabled: true
 metrics-server:
+  enabled: true
+thanos:
   enabled: true
 vault-policy:
   enabled: true
