@@ -2,8 +2,8 @@
 
 mod bench;
 mod cargo;
-mod demo;
 mod controllers;
+mod demo;
 mod generate;
 mod images;
 mod programs;
