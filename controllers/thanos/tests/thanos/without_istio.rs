@@ -1,6 +1,6 @@
 //! A hub that gets Istio later.
 
-use fitout_testkit::{ControlPlane, json, optional_crd};
+use fitout_testkit::{ControlPlane, Value, json, optional_crd};
 
 use crate::fixture::*;
 
@@ -15,8 +15,9 @@ async fn the_file_is_kept_without_istio_and_each_kind_follows_its_crd() {
 
     // Nothing is polled sooner than these waits would time out, so it is the CRD that wakes the federation.
     hub.install_crds(optional_crd("ServiceEntry")).await;
-    let entry = hub.wait_exists("ServiceEntry", site.ns, "east").await;
-    assert_eq!(entry["metadata"]["managedFields"][0]["apiVersion"], "networking.istio.io/v1");
+    // The server brings in a new CRD's versions one by one, so the first write may be at an older one.
+    let is_newest = |entry: &Value| entry["metadata"]["managedFields"][0]["apiVersion"] == "networking.istio.io/v1";
+    hub.wait_for("ServiceEntry", site.ns, "east", is_newest).await;
     let federation = hub.wait_for(FEDERATION, site.ns, "fleet", |it| !notes(it).contains("no ServiceEntry")).await;
     assert_says(&notes(&federation), &["no DestinationRule"]);
 
