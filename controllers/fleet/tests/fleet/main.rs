@@ -1,5 +1,6 @@
 //! The fleet controller against real API servers, and its decision in a simulation.
 
+mod conformance;
 mod failures;
 mod kinds;
 mod membership;
