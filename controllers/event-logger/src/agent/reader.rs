@@ -8,7 +8,7 @@ use kube::{Client, core::Status};
 use prometheus::IntGauge;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{
     event::{Event, Stub, Version},
@@ -39,7 +39,6 @@ pub struct Reader<'a> {
     up: IntGauge,
     /// The last that was logged, while it lasts.
     fault: Option<String>,
-    pause: Duration,
 }
 
 enum Halt {
@@ -76,22 +75,29 @@ impl<'a> Reader<'a> {
         for counter in [&METRICS.lines, &METRICS.undecodable, &METRICS.lists] {
             counter.with_label_values(&[stream.origin.as_str()]).inc_by(0);
         }
-        Self { id, stream, source, position, queue, up, fault: None, pause: LEAST_PAUSE }
+        Self { id, stream, source, position, queue, up, fault: None }
     }
 
     pub async fn run(mut self) {
+        let mut pause = LEAST_PAUSE;
         loop {
             let began = Instant::now();
             match self.follow().await {
                 Ok(()) => {}
                 Err(Halt::Expired) => self.position.must_list = true,
-                Err(Halt::Failed(error)) => self.back_off(&error).await,
+                Err(Halt::Failed(error)) => self.report(&error),
             }
-            sleep_until(began + LEAST_PAUSE).await;
+            // Also after no error: something that ends every watch at once must not be asked for lists in a loop.
+            if began.elapsed() < LONGEST_PAUSE {
+                sleep(pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
+                pause = (pause * 2).min(LONGEST_PAUSE);
+            } else {
+                pause = LEAST_PAUSE;
+            }
         }
     }
 
-    async fn back_off(&mut self, error: &Error) {
+    fn report(&mut self, error: &Error) {
         self.up.set(0);
         let fault = error.to_string();
         if self.fault.as_ref() != Some(&fault) {
@@ -99,13 +105,10 @@ impl<'a> Reader<'a> {
             tracing::warn!(cluster, namespace, error = fault, "cannot read Events, and keeps trying");
             self.fault = Some(fault);
         }
-        sleep(self.pause.mul_f64(0.5 + fastrand::f64() / 2.0)).await;
-        self.pause = (self.pause * 2).min(LONGEST_PAUSE);
     }
 
     fn has_answer(&mut self) {
         self.up.set(1);
-        self.pause = LEAST_PAUSE;
         if self.fault.take().is_some() {
             tracing::info!(cluster = self.source.name, namespace = self.stream.namespace, "reads Events again");
         }

@@ -73,17 +73,19 @@ async fn the_position_in_a_quiet_namespace_keeps_up_with_the_cluster() {
     let held = f.proxy.when(watches_events).times(1).hang();
     let mut agent = f.agent().await;
     held.wait_hits(1).await;
-    let elsewhere = f.east.apply_secret(f.ns, "no-event", &[("key", "value")]).await;
     // As when a watch times out with nothing to tell.
-    let ended = f.proxy.when(watches_events).answer(200, "");
-    f.proxy.cut();
-    f.wait_checkpoint(&elsewhere).await;
-
+    let end_a_watch_in_silence = || {
+        f.proxy.when(watches_events).times(1).answer(200, "");
+        f.proxy.cut();
+    };
     f.create("b").await;
     f.set_count("b", 2).await;
-    ended.wait_hits(ended.hits() + 2).await;
-    ended.remove();
+    end_a_watch_in_silence();
     assert_eq!(f.rest(&mut agent).await, ["a 1", "b 1", "b 2"], "it does not move past what the watch has missed");
+
+    let elsewhere = f.east.apply_secret(f.ns, "no-event", &[("key", "value")]).await;
+    end_a_watch_in_silence();
+    f.wait_checkpoint(&elsewhere).await;
 }
 
 #[tokio::test]
