@@ -2,21 +2,26 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::Styles;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
+use crate::hub::DEFAULT_NAMESPACE;
+use crate::repo::names::{DNS_LABEL, LABEL_VALUE_RULE, is_label_value};
 use crate::terminal::{CYAN, GREEN};
 
 const STYLES: Styles = Styles::styled().header(GREEN.bold()).usage(GREEN.bold()).literal(CYAN.bold()).placeholder(CYAN);
 
-/// Verify and preview a repository of services, one region at a time.
+/// Verify, preview and apply a repository of services, one region at a time.
 #[derive(Parser)]
 #[command(name = "fitout", version, styles = STYLES, after_help = "\
 Examples:
   fitout init                      Start a repository in this folder
   fitout verify -r dev             Check every service of the region dev
-  fitout diff -r dev --base main   Show what this branch changes")]
+  fitout diff -r dev --base main   Show what this branch changes
+  fitout apply -r dev              Make the cluster match, and wait for it
+  fitout status                    See how everything stands")]
 pub struct Cli {
     /// The repository's folder [default: the nearest one, from here upwards]
     #[arg(short = 'C', long = "directory", global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
@@ -56,17 +61,71 @@ Exits with 0 if all is well, and 1 if not.")]
     /// Show what a change adds, changes and deletes
     #[command(after_help = "\
 Examples:
+  fitout diff -r dev                   What apply would do; reads VAULT_TOKEN
   fitout diff -r dev --base main       This branch against main
   fitout diff -r dev --base HEAD web   Uncommitted edits to one service
 
 Exits with 0 if nothing differs, 1 if something does, and 2 on an error.")]
     Diff(Diff),
+    /// Write a region to its hub, wait for each roll-out, and delete the services that left
+    #[command(after_help = "\
+Examples:
+  fitout apply -r dev                   The whole region
+  fitout apply -r dev web --tag 1.4.0   Release one rolling service
+  fitout apply -r dev --adopt           Take over a region that is running")]
+    Apply(Apply),
+    /// Write a Vault policy for each admin team, and remove stale ones
+    #[command(after_help = "\
+Examples:
+  fitout vault -r dev --dry-run        Show the difference
+  fitout vault -r dev --kv-version 2   Without VAULT_TOKEN")]
+    Vault(Vault),
+    /// Print the CRDs that this command writes to
+    #[command(after_help = "\
+Examples:
+  fitout crds --install   Apply them to the current context")]
+    Crds(Crds),
+    /// List every fitout object, with its cluster, readiness and reason
+    #[command(after_help = "\
+Examples:
+  fitout status                        Every kind, in every namespace
+  fitout status fleetrollout --watch   Follow roll-outs, wave by wave")]
+    Status(Status),
+    /// Register clusters with the hub
+    #[command(subcommand)]
+    Cluster(ClusterCommand),
+    /// Have an object's controller leave everything as it is
+    #[command(after_help = "\
+Examples:
+  fitout suspend servicemanifest/dev-web   One service
+  fitout suspend region/dev                Every service of a region")]
+    Suspend(Subject),
+    /// Undo suspend, and wait until the object is ready
+    #[command(after_help = "\
+Examples:
+  fitout resume servicemanifest/dev-web")]
+    Resume(AwaitedSubject),
+    /// Have an object reconciled now, and wait until it is ready
+    #[command(after_help = "\
+Examples:
+  fitout reconcile servicemanifest/dev-web   Take up a new secret at once")]
+    Reconcile(AwaitedSubject),
     /// Print a completion script for a shell
     #[command(after_help = "\
 Examples:
   source <(fitout completions bash)
   fitout completions fish > ~/.config/fish/completions/fitout.fish")]
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum ClusterCommand {
+    /// Create a ServiceAccount on a cluster, and its Secret and TargetCluster on the hub
+    #[command(after_help = "\
+Examples:
+  fitout cluster add east --context east-admin --label tier=prod
+  fitout cluster add west --context kind-west --server https://west-control-plane:6443")]
+    Add(AddCluster),
 }
 
 /// Which services to work on, and how.
@@ -118,7 +177,187 @@ pub struct Verify {
 pub struct Diff {
     #[command(flatten)]
     pub selection: Selection,
-    /// The branch, tag or commit to compare the files on disk with
+    /// The branch, tag or commit to compare the files on disk with [default: the cluster]
     #[arg(long, value_name = "GITREF")]
-    pub base: String,
+    pub base: Option<String>,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long, conflicts_with = "base")]
+    pub context: Option<String>,
+    /// Preview `apply --adopt`
+    #[arg(long, conflicts_with = "base")]
+    pub adopt: bool,
+    /// Programs that the kubeconfig of a TargetCluster may run here
+    #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "base")]
+    pub allow_kubeconfig_exec: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Apply {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long)]
+    pub context: Option<String>,
+    /// Apply unchanged services again, and accept a Git revision older than the one applied
+    #[arg(long)]
+    pub force: bool,
+    /// Take over objects that exist and have no owner
+    #[arg(long)]
+    pub adopt: bool,
+    /// Lift the deletion guard for up to this many services
+    #[arg(long, default_value_t = 0, hide_default_value = true, value_name = "N")]
+    pub allow_delete: usize,
+    #[command(flatten)]
+    pub patience: Patience,
+    #[command(flatten)]
+    pub audit: AuditContext,
+}
+
+/// What webhooks are told of the pipeline.
+#[derive(Args)]
+pub struct AuditContext {
+    /// The pipeline's name for this run, for the audit webhook
+    #[arg(long, env = "FITOUT_CONTEXT_ID", value_name = "ID")]
+    pub context_id: Option<String>,
+    /// A link to this run, for webhooks
+    #[arg(long, env = "FITOUT_CONTEXT_LINK", value_name = "URL")]
+    pub context_link: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Vault {
+    /// The region, or one of its context aliases [default: the only region]
+    #[arg(short, long, env = "FITOUT_REGION")]
+    pub region: Option<String>,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long)]
+    pub context: Option<String>,
+    /// Show the difference, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// The version of the engine at secret/ [default: ask Vault, with VAULT_TOKEN]
+    #[arg(long, value_parser = clap::value_parser!(u8).range(1..=2), value_name = "1|2")]
+    pub kv_version: Option<u8>,
+    /// Take over policies that exist in Vault and have no owner
+    #[arg(long)]
+    pub adopt: bool,
+    /// Lift the deletion guard for up to this many policies
+    #[arg(long, default_value_t = 0, hide_default_value = true, value_name = "N")]
+    pub allow_delete: usize,
+    #[command(flatten)]
+    pub patience: Patience,
+    /// The format of the result
+    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
+    pub output: Format,
+}
+
+#[derive(Args)]
+pub struct Crds {
+    /// Apply them to the cluster instead
+    #[arg(long)]
+    pub install: bool,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long, requires = "install")]
+    pub context: Option<String>,
+}
+
+/// Where to look for objects.
+#[derive(Args)]
+pub struct Place {
+    /// The namespace [default: all, or failing the right to that, the context's]
+    #[arg(short, long)]
+    pub namespace: Option<String>,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long)]
+    pub context: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Patience {
+    /// Do not wait for the result
+    #[arg(long)]
+    pub no_wait: bool,
+    /// How long to wait, such as 90s or 10m
+    #[arg(long, default_value = "10m", value_parser = duration, value_name = "DURATION")]
+    pub timeout: Duration,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// One kind [default: all]
+    pub kind: Option<String>,
+    #[command(flatten)]
+    pub place: Place,
+    /// Go on, with a line for each change
+    #[arg(short, long)]
+    pub watch: bool,
+    /// The format of the result
+    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
+    pub output: Format,
+}
+
+#[derive(Args)]
+pub struct Subject {
+    /// The object, as `fitout status` names it
+    #[arg(value_name = "KIND/NAME", value_parser = kind_and_name)]
+    pub object: (String, String),
+    #[command(flatten)]
+    pub place: Place,
+}
+
+#[derive(Args)]
+pub struct AwaitedSubject {
+    #[command(flatten)]
+    pub subject: Subject,
+    #[command(flatten)]
+    pub patience: Patience,
+}
+
+#[derive(Args)]
+pub struct AddCluster {
+    /// The name that objects give in clusterRef
+    #[arg(value_parser = dns_label)]
+    pub name: String,
+    /// The kube context of the cluster to add
+    #[arg(long)]
+    pub context: String,
+    /// A label for the TargetCluster; may be repeated
+    #[arg(long = "label", value_name = "KEY=VALUE", value_parser = label)]
+    pub labels: Vec<(String, String)>,
+    /// The kube context of the hub [default: the current one]
+    #[arg(long, value_name = "CONTEXT")]
+    pub hub_context: Option<String>,
+    /// The namespace on the hub
+    #[arg(short, long, default_value = DEFAULT_NAMESPACE, value_parser = dns_label)]
+    pub namespace: String,
+    /// The cluster's address as the hub reaches it [default: the context's]
+    #[arg(long, value_name = "URL")]
+    pub server: Option<String>,
+    /// The role that the hub gets on the cluster
+    #[arg(long, default_value = "cluster-admin", value_name = "NAME")]
+    pub cluster_role: String,
+    #[command(flatten)]
+    pub patience: Patience,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || text.parse::<jiff::SignedDuration>().ok()?.try_into().ok();
+    let duration = text.parse().ok().map(Duration::from_secs).or_else(with_unit);
+    duration.filter(|duration| !duration.is_zero()).ok_or("write a time above zero, such as 90s, 10m or 1h30m")
+}
+
+fn kind_and_name(text: &str) -> Result<(String, String), &'static str> {
+    let parts = text.split_once('/').filter(|(kind, name)| !kind.is_empty() && !name.is_empty());
+    parts.map(|(kind, name)| (kind.into(), name.into())).ok_or("write KIND/NAME, such as region/dev")
+}
+
+fn dns_label(text: &str) -> Result<String, &'static str> {
+    (DNS_LABEL.allows)(text).then(|| text.to_owned()).ok_or(DNS_LABEL.help)
+}
+
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE")?;
+    let name = key.split_once('/').map_or(key, |(_, name)| name);
+    let is_valid = !name.is_empty() && is_label_value(name) && is_label_value(value);
+    is_valid.then(|| (key.into(), value.into())).ok_or(LABEL_VALUE_RULE)
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use fitout_region::Revision;
 use tempfile::TempDir;
 
 use crate::diagnostic::{Diagnostic, Result};
@@ -38,6 +39,21 @@ fn scratch() -> Result<TempDir> {
     tempfile::Builder::new().prefix("fitout-git-").tempdir().map_err(|error| {
         Diagnostic::error(format!("cannot create a temporary folder: {error}"), "set TMPDIR to a writable folder")
     })
+}
+
+/// The commit that is checked out, if `root` is in a Git repository that has one.
+pub fn head(root: &Path) -> Option<Revision> {
+    let head = run(git(root).args(["log", "-1", "--no-show-signature", "--format=%H %ct"]), "", "").ok()?;
+    let (commit, time) = head.split_once(' ')?;
+    Some(Revision { commit: commit.to_owned(), time: time.parse().ok()? })
+}
+
+/// By history where that tells, and otherwise, as in a shallow clone, by the time of each commit.
+pub fn is_older(root: &Path, ours: &Revision, theirs: &Revision) -> bool {
+    let precedes = |a: &Revision, b: &Revision| {
+        run(git(root).args(["merge-base", "--is-ancestor", "--end-of-options", &a.commit, &b.commit]), "", "").is_ok()
+    };
+    !precedes(theirs, ours) && (precedes(ours, theirs) || ours.time < theirs.time)
 }
 
 /// The folder `root` as it was at `revision`. Its copy is missing if it did not exist then.

@@ -6,10 +6,14 @@ mod checks;
 mod commands;
 pub mod diagnostic;
 mod git;
+mod hub;
 mod parallel;
+mod plan;
 pub mod policy;
 mod render;
 pub mod repo;
 mod terminal;
+mod vault;
+mod webhooks;
 
 pub use commands::run;

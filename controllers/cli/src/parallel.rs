@@ -3,13 +3,9 @@
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 /// `work` for each item, at most `jobs` at a time. The results are in the order of the items.
 pub fn map<T: Sync, R: Send>(jobs: NonZeroUsize, verb: &str, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let style = ProgressStyle::with_template("{prefix:.cyan.bold} [{bar:30}] {pos}/{len} {elapsed}");
-    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
-    let bar = ProgressBar::new(items.len() as u64).with_style(style).with_prefix(verb.to_owned());
+    let bar = crate::terminal::progress(verb, items.len());
     let next = AtomicUsize::new(0);
     let worker = || {
         let mut done = Vec::new();
@@ -24,7 +20,6 @@ pub fn map<T: Sync, R: Send>(jobs: NonZeroUsize, verb: &str, items: &[T], work: 
         let threads: Vec<_> = (0..jobs.get().min(items.len())).map(|_| scope.spawn(worker)).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap_or_else(|p| std::panic::resume_unwind(p))).collect()
     });
-    bar.finish_and_clear();
     results.sort_by_key(|&(index, _)| index);
     results.into_iter().map(|(_, result)| result).collect()
 }

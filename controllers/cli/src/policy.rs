@@ -3,19 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fitout_region::template;
+pub use fitout_vault::KvVersion;
 use serde_json::{Map, json};
 
 use crate::diagnostic::{Diagnostic, Result};
 use crate::repo::{Region, Repository};
 
 const BUILT_IN: &str = include_str!("../assets/team-policy.hcl.j2");
-
-/// The version of the key-value engine at `secret/`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum KvVersion {
-    V1 = 1,
-    V2 = 2,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct TeamPolicy {
@@ -80,7 +74,7 @@ fn render(repo: &Repository, region: &Region, kv: KvVersion, services: &BTreeSet
     let context = Map::from_iter([
         ("folder".to_owned(), json!(region.vault.folder)),
         ("team_owned_services".to_owned(), json!(services)),
-        ("kv_version".to_owned(), json!(kv as u8)),
+        ("kv_version".to_owned(), json!(if kv == KvVersion::V1 { 1 } else { 2 })),
         ("prod".to_owned(), json!(prod)),
     ]);
     template::render(own.as_ref().map_or(BUILT_IN, |source| &source.text), &context).map_err(|error| {

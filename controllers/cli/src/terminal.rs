@@ -1,8 +1,11 @@
 //! What the user sees. Results go to standard output, and everything about them to standard error.
 
 use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::diagnostic::{Diagnostic, Location, Result, abridge};
 
@@ -17,6 +20,17 @@ const CONTEXT: usize = 80;
 
 pub fn paint(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
+}
+
+/// Colours the lines of a unified diff.
+pub fn paint_diff(diff: &str) -> String {
+    let lines = diff.lines().map(|line| match line.chars().next() {
+        Some('+') => paint(GREEN, line) + "\n",
+        Some('-') => paint(RED, line) + "\n",
+        Some('@') => paint(CYAN, line) + "\n",
+        _ => format!("{line}\n"),
+    });
+    lines.collect()
 }
 
 /// Prints a result exactly as it is.
@@ -47,6 +61,27 @@ fn write_result(mut out: impl Write, text: &str) -> Result<()> {
 pub fn note(text: &str) {
     // There is nowhere left to report a failure.
     let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Prints the one line of a command that succeeded.
+pub fn done(verb: &str, what: &str) -> Result<ExitCode> {
+    print_painted(&format!("{} {what}\n", paint(GREEN.bold(), verb))).map(|()| ExitCode::SUCCESS)
+}
+
+/// A bar that shows only on a terminal, and goes when it is dropped.
+pub fn progress(verb: &str, total: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{prefix:.cyan.bold} [{bar:30}] {pos}/{len} {elapsed} {wide_msg}");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar = ProgressBar::new(total as u64).with_style(style).with_prefix(verb.to_owned());
+    if !bar.is_hidden() {
+        bar.enable_steady_tick(Duration::from_millis(500));
+    }
+    bar.with_finish(ProgressFinish::AndClear)
+}
+
+/// Text from a cluster, fit for one line of a terminal.
+pub fn one_line(text: &str) -> String {
+    printable(text).replace('\n', " ")
 }
 
 /// `1 service`, `2 services`.

@@ -1,10 +1,18 @@
 //! Runs the real `helm template`.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use crate::{ChartDir, Values};
+
+const DEADLINE: Duration = Duration::from_secs(120);
+/// The limit on a set of manifests.
+const MAX_OUTPUT: usize = 32 << 20;
+const MAX_ERRORS: u64 = 1 << 20;
 
 /// Why Helm gave no output. Secret values are already masked.
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +21,9 @@ pub enum HelmError {
     Start { program: PathBuf, source: io::Error },
     #[error("{0}")]
     Failed(String),
+    /// It was ended from outside, so another try may succeed.
+    #[error("Helm did not finish: {0}")]
+    Cut(String),
 }
 
 /// What a chart sees as `.Release`.
@@ -26,6 +37,8 @@ pub struct Release<'a> {
 #[derive(Clone, Debug)]
 pub struct Helm {
     program: PathBuf,
+    deadline: Duration,
+    checks_schemas: bool,
 }
 
 impl Default for Helm {
@@ -37,12 +50,24 @@ impl Default for Helm {
 
 impl Helm {
     pub fn at(program: impl Into<PathBuf>) -> Self {
-        Self { program: program.into() }
+        Self { program: program.into(), deadline: DEADLINE, checks_schemas: true }
+    }
+
+    /// A call that takes longer is killed.
+    #[must_use]
+    pub fn deadline(self, deadline: Duration) -> Self {
+        Self { deadline, ..self }
+    }
+
+    /// For charts from others: Helm follows a schema's `$ref` to any URL or file.
+    #[must_use]
+    pub fn without_schemas(self) -> Self {
+        Self { checks_schemas: false, ..self }
     }
 
     /// Helm's version, with its commit and the Kubernetes version that charts are told.
     pub fn version(&self) -> Result<String, HelmError> {
-        self.run(self.command().arg("version"), "")
+        self.run(self.command().arg("version"), String::new())
     }
 
     /// Renders `chart`. The values travel on standard input, never in a file or an argument.
@@ -51,8 +76,9 @@ impl Helm {
     pub fn template(&self, chart: &ChartDir, release: Release<'_>, values: &Values) -> Result<String, HelmError> {
         let mut command = self.command();
         command.args(["template", "--include-crds", "--values=-"]).arg(format!("--namespace={}", release.namespace));
+        command.args((!self.checks_schemas).then_some("--skip-schema-validation"));
         command.args(["--", release.name]).arg(chart.path());
-        self.run(&mut command, &as_yaml_input(values)).map_err(|error| match error {
+        self.run(&mut command, as_yaml_input(values)).map_err(|error| match error {
             HelmError::Failed(message) => {
                 let message = message.replace(&format!("{}/", chart.path().display()), "");
                 HelmError::Failed(values.scrubber().scrub(&message))
@@ -75,24 +101,45 @@ impl Helm {
         command
     }
 
-    fn run(&self, command: &mut Command, input: &str) -> Result<String, HelmError> {
+    fn run(&self, command: &mut Command, input: String) -> Result<String, HelmError> {
         let start = |source| HelmError::Start { program: self.program.clone(), source };
         let mut child = command.spawn().map_err(start)?;
-        let stdin = child.stdin.take();
-        let output = std::thread::scope(|scope| {
-            // A failed write means that Helm has exited, and its status says why.
-            scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
-            child.wait_with_output()
-        })
-        .map_err(start)?;
-        if output.status.success() {
-            return String::from_utf8(output.stdout).map_err(|_| HelmError::Failed("the output is not UTF-8".into()));
+        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+        // A failed write means that Helm has exited, and its status says why.
+        thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(input.as_bytes())));
+        let errors = thread::spawn(move || stderr.map(|stderr| read_up_to(stderr, MAX_ERRORS)));
+        let (sender, receiver) = mpsc::channel();
+        thread::spawn(move || stdout.map(|stdout| sender.send(read_up_to(stdout, MAX_OUTPUT as u64 + 1))));
+        let output = receiver.recv_timeout(self.deadline);
+        if !output.as_ref().is_ok_and(|output| output.len() <= MAX_OUTPUT) {
+            let _ = child.kill();
         }
-        let stderr = String::from_utf8_lossy(&output.stderr);
+        let status = child.wait().map_err(start)?;
+        let output =
+            output.map_err(|_| HelmError::Cut(format!("it was killed after {} s", self.deadline.as_secs())))?;
+        if output.len() > MAX_OUTPUT {
+            return Err(HelmError::Failed(format!("the output is larger than {} MiB", MAX_OUTPUT >> 20)));
+        }
+        match status.code() {
+            Some(0) => {
+                return String::from_utf8(output).map_err(|_| HelmError::Failed("the output is not UTF-8".into()));
+            }
+            Some(_) => {}
+            None => return Err(HelmError::Cut(status.to_string())),
+        }
+        let errors = errors.join().ok().flatten().unwrap_or_default();
+        let stderr = String::from_utf8_lossy(&errors);
         let message = stderr.split_once("Error: ").map_or(&*stderr, |(_, message)| message);
         let message = message.split("\nUse --debug").next().unwrap_or(message).trim();
-        Err(HelmError::Failed(if message.is_empty() { output.status.to_string() } else { message.to_owned() }))
+        Err(HelmError::Failed(if message.is_empty() { status.to_string() } else { message.to_owned() }))
     }
+}
+
+/// A pipe that breaks ends early, and the exit status tells of that.
+fn read_up_to(pipe: impl Read, limit: u64) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    let _ = pipe.take(limit).read_to_end(&mut bytes);
+    bytes
 }
 
 /// Helm reads JSON with a YAML parser, which refuses or folds some characters that JSON leaves bare.

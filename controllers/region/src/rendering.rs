@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use fitout_sdk::{Manifests, Scrubber};
 use serde::Serialize;
 use serde_json::Value;
-
-use crate::Scrubber;
 
 const HOOK: &str = "helm.sh/hook";
 
@@ -19,13 +18,25 @@ pub struct ObjectId {
     pub namespace: String,
 }
 
+impl ObjectId {
+    /// Takes the object to be in `namespace` unless it names one.
+    pub fn of(id: &fitout_sdk::ObjectId, namespace: &str) -> Self {
+        Self {
+            group: id.api_version().rsplit_once('/').map_or("", |(group, _)| group).to_owned(),
+            kind: id.kind().to_owned(),
+            name: id.name().to_owned(),
+            namespace: if id.namespace().is_empty() { namespace } else { id.namespace() }.to_owned(),
+        }
+    }
+}
+
 impl fmt::Display for ObjectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}/{}", self.kind, self.name)
     }
 }
 
-/// One rendered or live object. `Debug` leaves out its content, which may be secret.
+/// One rendered object. `Debug` leaves out its content, which may be secret.
 #[derive(Clone, PartialEq)]
 pub struct Object {
     pub id: ObjectId,
@@ -35,17 +46,9 @@ pub struct Object {
 }
 
 impl Object {
-    /// Identifies `content`, taking it to be in `namespace` unless it names one. The error is the field that it lacks.
-    pub fn new(content: Value, namespace: &str) -> Result<Self, &'static str> {
-        let text = |pointer| content.pointer(pointer).and_then(Value::as_str).filter(|text| !text.is_empty());
-        let api_version = text("/apiVersion").ok_or("apiVersion")?;
-        let id = ObjectId {
-            group: api_version.rsplit_once('/').map_or("", |(group, _)| group).to_owned(),
-            kind: text("/kind").ok_or("kind")?.to_owned(),
-            name: text("/metadata/name").ok_or("metadata.name")?.to_owned(),
-            namespace: text("/metadata/namespace").unwrap_or(namespace).to_owned(),
-        };
-        Ok(Self { id, template: None, content })
+    fn new(object: &fitout_sdk::Object, namespace: &str, template: Option<&str>) -> Self {
+        let (id, content) = (ObjectId::of(&object.id(), namespace), object.json().clone());
+        Self { id, template: template.map(str::to_owned), content }
     }
 
     fn annotation(&self, name: &str) -> Option<&str> {
@@ -99,13 +102,11 @@ impl Rendering {
                 template: template.map(str::to_owned),
                 clue: "kind:".to_owned(),
             };
-            let contents = read(document).map_err(|cause| {
-                refuse(format!("the chart's output is not valid YAML: {cause}"), "mend the chart's template")
-            })?;
-            for content in contents {
-                let mut object = Object::new(content, namespace).map_err(|field| {
-                    refuse(format!("the chart renders an object without `{field}`"), "mend the chart's template")
-                })?;
+            let mut manifests = Manifests::default();
+            let read = manifests.read("the chart's output", document.as_bytes());
+            read.map_err(|error| refuse(error.to_string(), "mend the chart's template"))?;
+            for object in manifests.into_objects() {
+                let mut object = Object::new(&object, namespace, template);
                 if let Some(hook) = object.annotation(HOOK) {
                     let remedy =
                         "remove the `helm.sh/hook` annotation to apply it as a plain object, or remove the object";
@@ -116,7 +117,6 @@ impl Rendering {
                 if !seen.insert(object.id.clone()) {
                     return Err(refuse(format!("{} is rendered twice", object.id), "give each object its own name"));
                 }
-                object.template = template.map(str::to_owned);
                 object.drop_shipcat_owner();
                 objects.push(object);
             }
@@ -172,20 +172,6 @@ fn documents(output: &str) -> Vec<(Option<&str>, &str)> {
 
 fn template_name(header: &str) -> Option<&str> {
     Some(header.lines().next()?.split_once('/')?.1)
-}
-
-/// Reads a YAML stream as Kubernetes does: `0644` is octal, and a `List` stands for its items.
-fn read(stream: &str) -> Result<Vec<Value>, String> {
-    // A snippet would quote the output, and with it a secret.
-    let options = serde_saphyr::options! { legacy_octal_numbers: true, with_snippet: false };
-    let documents: Vec<Value> =
-        serde_saphyr::from_str_multiple_with_options(stream, options).map_err(|e| e.to_string())?;
-    let items = |mut document: Value| match document.get_mut("items").map(Value::take) {
-        Some(Value::Array(items)) => items,
-        _ => Vec::new(),
-    };
-    let flatten = |document: Value| if document["kind"] == "List" { items(document) } else { vec![document] };
-    Ok(documents.into_iter().filter(|document| !document.is_null()).flat_map(flatten).collect())
 }
 
 /// `value` as YAML with sorted keys and no folded lines.

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use secrecy::{ExposeSecret, SecretString};
+use fitout_sdk::{Scrubber, SecretValue};
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Scrubber;
 use crate::template::{self, TemplateError, Text, Variables};
 
 /// The value that stands for one kept in Vault.
@@ -19,15 +19,21 @@ pub const CONTAINER_LISTS: [&str; 4] = ["workers", "sidecars", "initContainers",
 /// A service with nothing from Vault in it, and so fit to be stored.
 ///
 /// Templates stay as they were written, because their results may hold secrets.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ServiceSpec {
     /// The merged fields. Each `env` maps a name to a template or `IN_VAULT`; `configs.files[].value` is a template.
+    #[schemars(schema_with = "any_fields")]
     pub values: Map<String, Value>,
     /// What templates see beside `env`.
+    #[schemars(schema_with = "any_fields")]
     pub context: Map<String, Value>,
     /// `FOLDER/SERVICE`: where its keys are, below the `secret/` mount.
     pub vault_path: String,
+}
+
+fn any_fields(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({"type": "object", "x-kubernetes-preserve-unknown-fields": true})
 }
 
 /// Where `IN_VAULT` values come from.
@@ -36,7 +42,7 @@ pub enum Secrets {
     /// Placeholders that name the path, for work without Vault.
     Stubbed,
     /// The value of each of [`ServiceSpec::vault_keys`].
-    Resolved(BTreeMap<String, SecretString>),
+    Resolved(BTreeMap<String, SecretValue>),
 }
 
 /// Why a service has no values. It quotes no secret.
@@ -66,6 +72,7 @@ impl ValuesError {
 #[derive(Clone)]
 pub struct Values {
     json: Value,
+    concealed: Vec<SecretValue>,
     scrubber: Scrubber,
 }
 
@@ -74,7 +81,12 @@ impl Values {
         &self.json
     }
 
-    /// Knows the values from Vault, and all that templates made of them. Empty when secrets are stubbed.
+    /// The values from Vault, and all that templates made of them. Empty when secrets are stubbed.
+    pub fn concealed(&self) -> &[SecretValue] {
+        &self.concealed
+    }
+
+    /// Masks what is [concealed](Self::concealed).
     pub fn scrubber(&self) -> &Scrubber {
         &self.scrubber
     }
@@ -97,8 +109,7 @@ impl ServiceSpec {
 
     /// The chart's values, with `uid` among them.
     pub fn resolve(&self, uid: &str, secrets: &Secrets) -> Result<Values, ValuesError> {
-        let mut resolver =
-            Resolver { spec: self, source: secrets, secrets: BTreeMap::new(), scrubber: Scrubber::default() };
+        let mut resolver = Resolver { spec: self, source: secrets, secrets: BTreeMap::new(), concealed: Vec::new() };
         let mut json = Value::Object(self.values.clone());
         let main = resolver.main_env()?;
         json["env"] = resolver.split(&main, &["env"])?;
@@ -120,8 +131,10 @@ impl ServiceSpec {
         }
         json["secrets"] = json!(resolver.secrets);
         json["uid"] = uid.into();
-        let scrubber = if matches!(secrets, Secrets::Stubbed) { Scrubber::default() } else { resolver.scrubber };
-        Ok(Values { json, scrubber })
+        let concealed = if matches!(secrets, Secrets::Stubbed) { Vec::new() } else { resolver.concealed };
+        let mut scrubber = Scrubber::default();
+        concealed.iter().for_each(|value| scrubber.conceal(value));
+        Ok(Values { json, concealed, scrubber })
     }
 }
 
@@ -139,10 +152,17 @@ struct Resolver<'a> {
     source: &'a Secrets,
     /// Every container's secret variables: charts keep them in one Secret.
     secrets: BTreeMap<String, String>,
-    scrubber: Scrubber,
+    concealed: Vec<SecretValue>,
 }
 
 impl Resolver<'_> {
+    fn conceal(&mut self, value: impl Into<Vec<u8>>) {
+        let value = SecretValue::new(value);
+        if !self.concealed.contains(&value) {
+            self.concealed.push(value);
+        }
+    }
+
     fn vault_path(&self, key: &str) -> String {
         format!("secret/{}/{key}", self.spec.vault_path)
     }
@@ -150,14 +170,14 @@ impl Resolver<'_> {
     fn read_vault(&mut self, key: &str, field: &[&str]) -> Result<String, ValuesError> {
         let path = self.vault_path(key);
         let Secrets::Resolved(resolved) = self.source else { return Ok(format!("stub:{path}")) };
-        let value = resolved.get(key).map(ExposeSecret::expose_secret).ok_or_else(|| {
+        let value = resolved.get(key).and_then(SecretValue::expose_text).ok_or_else(|| {
             ValuesError::new(
                 field,
                 format!("Vault has no value at {path}"),
                 format!("run `vault kv put {path} value=-`"),
             )
         })?;
-        self.scrubber.add(value);
+        self.conceal(value);
         Ok(value.to_owned())
     }
 
@@ -220,7 +240,7 @@ impl Resolver<'_> {
                 let remedy = "a service's containers share one Secret: rename one of the two";
                 return Err(ValuesError::new(&[at, &[name.as_str()]].concat(), message, remedy));
             }
-            self.scrubber.add(&text.value);
+            self.conceal(text.value.as_str());
             names.push(name);
         }
         Ok(json!({ "plain": plain, "secrets": names }))
@@ -231,7 +251,7 @@ impl Resolver<'_> {
         let (text, _) = template::evaluate(source, &self.spec.context, Some(env));
         let text = text.map_err(|error| ValuesError::in_template(at, error))?;
         if text.secret {
-            self.scrubber.add_whole(&text.value);
+            self.conceal(text.value.as_str());
             file.insert("secret".into(), true.into());
         }
         file.insert("value".into(), text.value.into());
@@ -254,8 +274,8 @@ impl Resolver<'_> {
                 "encode the file with `base64`, and keep that in Vault",
             )
         })?;
-        self.scrubber.add(&encoded);
-        self.scrubber.add(&String::from_utf8_lossy(&content));
+        self.conceal(encoded.as_str());
+        self.conceal(content);
         Ok(encoded)
     }
 }

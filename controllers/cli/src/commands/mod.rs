@@ -1,9 +1,15 @@
 //! One module per command.
 
+mod apply;
+mod cluster;
+mod crds;
 mod diff;
 mod init;
+mod status;
+mod steer;
 mod template;
 mod values;
+mod vault;
 mod verify;
 
 use std::path::Path;
@@ -11,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use crate::args::{Cli, Command, Selection};
+use crate::args::{Cli, ClusterCommand, Command, Selection};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::repo::{Loaded, Repository};
 use crate::terminal;
@@ -26,12 +32,30 @@ pub fn run() -> ExitCode {
         Command::Template(args) => open(directory).and_then(|repo| template::run(&repo, args)),
         Command::Verify(args) => open(directory).and_then(|repo| verify::run(&repo, args)),
         Command::Diff(args) => open(directory).and_then(|repo| diff::run(&repo, args)),
+        Command::Apply(args) => open(directory).and_then(|repo| online(apply::run(&repo, args))),
+        Command::Vault(args) => open(directory).and_then(|repo| online(vault::run(&repo, args))),
+        Command::Crds(args) => online(crds::run(args)),
+        Command::Status(args) => online(status::run(args)),
+        Command::Cluster(ClusterCommand::Add(args)) => online(cluster::add(args)),
+        Command::Suspend(args) => online(steer::suspend(args)),
+        Command::Resume(args) => online(steer::resume(args)),
+        Command::Reconcile(args) => online(steer::reconcile(args)),
         Command::Completions { shell } => completions(*shell),
     };
     result.unwrap_or_else(|fault| {
         terminal::report(&[fault]);
         if matches!(command, Command::Diff(_)) { ExitCode::from(diff::FAILED) } else { ExitCode::FAILURE }
     })
+}
+
+/// Runs a command that talks to servers. Its own thread may block: what has to go on meanwhile is spawned.
+fn online<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+    fitout_sdk::install_tls_provider();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+    let runtime = runtime.map_err(|e| Diagnostic::error(format!("cannot start threads: {e}"), "raise `ulimit -u`"))?;
+    let result = runtime.block_on(command);
+    runtime.shutdown_background();
+    result
 }
 
 fn open(directory: Option<&Path>) -> Result<Repository> {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use fitout_region::IN_VAULT;
+use fitout_sdk::SecretKeyRef;
+use fitout_vault::{Auth, KubernetesAuth, VaultSpec};
 use secrecy::SecretString;
 use serde_json::{Map, Value};
 
@@ -67,20 +69,15 @@ pub struct Vault {
     /// Without a trailing slash.
     pub url: String,
     pub folder: String,
-    pub ca_secret_ref: Option<SecretRef>,
-    pub auth: Option<VaultAuth>,
+    pub ca_secret_ref: Option<SecretKeyRef>,
+    pub auth: Auth,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum VaultAuth {
-    Token(SecretRef),
-    Kubernetes { role: String, service_account_name: Option<String> },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SecretRef {
-    pub name: String,
-    pub key: Option<String>,
+impl Vault {
+    /// How the controllers reach it.
+    pub fn spec(&self) -> VaultSpec {
+        VaultSpec { url: self.url.clone(), ca_secret_ref: self.ca_secret_ref.clone(), auth: self.auth.clone() }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -248,24 +245,29 @@ fn version_scheme(node: &Node) -> Result<VersionScheme> {
 
 fn vault(node: &Node, warnings: &mut Vec<Diagnostic>) -> Result<Vault> {
     warnings.extend(node.misspellings(&["url", "folder", "auth", "caSecretRef"]));
+    let with_token = |reference| Auth { token_secret_ref: Some(reference), ..Auth::default() };
     let auth = node.get("auth").map(|auth| match (auth.get("tokenSecretRef"), auth.get("kubernetes")) {
-        (Some(token), None) => secret_ref(token).map(VaultAuth::Token),
-        (None, Some(login)) => Ok(VaultAuth::Kubernetes {
-            role: WORD.required(login, "role", "`kubernetes`")?,
-            service_account_name: WORD.optional(login, "serviceAccountName")?,
-        }),
+        (Some(token), None) => secret_ref(token).map(with_token),
+        (None, Some(login)) => {
+            let login = KubernetesAuth {
+                role: WORD.required(login, "role", "`kubernetes`")?,
+                service_account_name: WORD.optional(login, "serviceAccountName")?.unwrap_or_else(|| "default".into()),
+                mount: VAULT_PATH.optional(login, "mount")?,
+            };
+            Ok(Auth { kubernetes: Some(login), ..Auth::default() })
+        }
         _ => Err(auth.at.error("`auth` needs exactly one method", "set either `tokenSecretRef` or `kubernetes`")),
     });
     Ok(Vault {
         url: URL.required(node, "url", "`vault`")?.trim_end_matches('/').to_owned(),
         folder: VAULT_PATH.required(node, "folder", "`vault`")?,
         ca_secret_ref: node.get("caSecretRef").map(secret_ref).transpose()?,
-        auth: auth.transpose()?,
+        auth: auth.transpose()?.unwrap_or_else(|| with_token(SecretKeyRef { name: "vault-token".into(), key: None })),
     })
 }
 
-fn secret_ref(node: &Node) -> Result<SecretRef> {
-    Ok(SecretRef { name: WORD.required(node, "name", "the reference")?, key: WORD.optional(node, "key")? })
+fn secret_ref(node: &Node) -> Result<SecretKeyRef> {
+    Ok(SecretKeyRef { name: WORD.required(node, "name", "the reference")?, key: WORD.optional(node, "key")? })
 }
 
 fn webhook(node: &Node, region: &str) -> Result<Webhook> {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 pub use charts::{ChartSource, LoadedChart};
-pub use config::{Cluster, Config, Credential, Hub, Region, SecretRef, Vault, VaultAuth, VersionScheme, Webhook};
+pub use config::{Cluster, Config, Credential, Hub, Region, Vault, VersionScheme, Webhook};
 pub use service::{Service, Version};
 pub use teams::Squad;
 

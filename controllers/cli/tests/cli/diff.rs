@@ -47,7 +47,7 @@ fn a_secret_shows_which_key_changed_and_no_value() {
     let repo = committed();
     repo.write("services/web/dev.yml", "vault: {name: other}\n");
     let out = repo.run("diff --base main").exits(1).out.replace('"', "");
-    assert!(out.contains("-  KEY: <masked> (old)\n+  KEY: <masked> (new)\n   SAME: <masked>\n"), "{out}");
+    assert!(out.contains("-  KEY: *** (before)\n+  KEY: *** (after)\n   SAME: ***\n"), "{out}");
     assert!(!out.contains("cGw0bnRlZA"));
 }
 

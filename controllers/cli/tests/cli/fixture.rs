@@ -119,6 +119,12 @@ impl Run {
         Self { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
     }
 
+    /// Like [`Run::of`], and leaves the test's other tasks running.
+    pub async fn of_async(command: &mut Command) -> Self {
+        let output = fitout_testkit::run(command).await;
+        Self { code: output.status.code().unwrap(), out: output.stdout, err: output.stderr }
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, code, "{}{}", self.out, self.err);

@@ -1,5 +1,6 @@
-//! The `fitout` command, with real Helm and Git.
+//! The `fitout` command, with real Helm, Git, Vault and API servers.
 
+mod apply;
 mod cache;
 mod default_chart;
 mod diff;
@@ -8,7 +9,13 @@ mod fixture;
 mod git_charts;
 mod merging;
 mod model;
+mod planted_secret;
 mod policies;
+mod safeguards;
 mod saved_files;
+mod site;
+mod steering;
 mod usage;
+mod vault;
 mod verify;
+mod walkthrough;

@@ -1,4 +1,4 @@
-use fitout_cli::repo::{Credential, Repository, VaultAuth, Version, Webhook};
+use fitout_cli::repo::{Credential, Repository, Version, Webhook};
 
 use crate::fixture::Repo;
 
@@ -20,7 +20,8 @@ contextAliases: {dev-blue: dev}
     assert_eq!((region.hub.context.as_deref(), region.hub.namespace.as_deref()), (Some("hub"), Some("fleet")));
     assert_eq!(region.cluster_refs, ["blue", "green"]);
     assert_eq!(region.service_account_name.as_deref(), Some("deployer"));
-    assert_eq!(region.vault.auth, Some(VaultAuth::Kubernetes { role: "apps".into(), service_account_name: None }));
+    let login = region.vault.auth.kubernetes.as_ref().unwrap();
+    assert_eq!((login.role.as_str(), login.service_account_name.as_str()), ("apps", "default"));
     let Webhook::Audit { token: Credential::InVault(path), .. } = &region.webhooks[0] else {
         panic!("not an audit hook")
     };

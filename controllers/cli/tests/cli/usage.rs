@@ -44,9 +44,12 @@ fn colour_can_be_forced_and_no_color_wins() {
 fn every_command_has_examples_and_completions() {
     let repo = Repo::starter();
     let script = repo.run("completions bash").exits(0).out;
-    for command in ["init", "values", "template", "verify", "diff", "completions"] {
+    for command in
+        "init,values,template,verify,diff,apply,vault,crds,status,cluster add,suspend,resume,reconcile,completions"
+            .split(',')
+    {
         assert!(repo.run(&format!("{command} --help")).exits(0).out.contains("Examples:"));
-        assert!(script.contains(command));
+        assert!(command.split(' ').all(|word| script.contains(word)));
     }
 }
 

@@ -1,34 +1,19 @@
+//! Compares two renderings, with no cluster and no Vault.
+
 use std::collections::{BTreeMap, BTreeSet};
-use std::process::ExitCode;
 
-use fitout_region::{Action, Change, Scrubber, compare};
-use serde::Serialize;
-use serde_json::json;
-
-use crate::args::{Diff, Format};
+use super::{Comparison, ServiceChange};
+use crate::args::Selection;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::render::Renderer;
-use crate::repo::{Loaded, Repository, Service};
-use crate::terminal::{self, BOLD, CYAN, GREEN, RED, YELLOW, count, paint};
+use crate::repo::{Loaded, Region, Repository, Service};
 use crate::{git, parallel};
-
-const DIFFERS: u8 = 1;
-pub const FAILED: u8 = 2;
-
-#[derive(Serialize)]
-struct ServiceChange<'a> {
-    service: &'a str,
-    #[serde(flatten)]
-    change: Change,
-}
 
 /// A service in one of the two repositories.
 type Side<'a> = Option<(&'a Repository, &'a Service)>;
 
-pub fn run(repo: &Repository, args: &Diff) -> Result<ExitCode> {
-    let selection = &args.selection;
-    let region = repo.config.region(selection.region.as_deref())?;
-    let checkout = git::export(repo.root(), &args.base)?;
+pub fn compare(repo: &Repository, region: &Region, selection: &Selection, revision: &str) -> Result<Comparison> {
+    let checkout = git::export(repo.root(), revision)?;
     let mut base_faults = Vec::new();
     let base_repo = Repository::exists(&checkout.root).then(|| Repository::open(&checkout.root));
     let base_repo = base_repo.and_then(|opened| opened.map_err(|fault| base_faults.push(fault)).ok());
@@ -66,32 +51,18 @@ pub fn run(repo: &Repository, args: &Diff) -> Result<ExitCode> {
         let old = old.map_err(|fault| base_faults.push(fault.of(service))).unwrap_or_default();
         match new {
             Ok(new) => {
-                let found = compare(&old.objects, &new.objects, &Scrubber::default());
-                changes.extend(found.into_iter().map(|change| ServiceChange { service, change }));
+                let found = fitout_region::compare(&old.objects, &new.objects);
+                changes.extend(found.into_iter().map(|change| ServiceChange {
+                    service: service.into(),
+                    cluster: None,
+                    change,
+                }));
             }
             Err(fault) => diagnostics.push(fault.of(service)),
         }
     }
-    diagnostics.extend(base_faults.into_iter().map(|fault| in_base(fault, &args.base)));
-    diagnostics.sort_by(|a, b| a.service.cmp(&b.service));
-
-    let failed = diagnostics.iter().any(Diagnostic::is_error);
-    if selection.output == Format::Json {
-        let result =
-            json!({ "region": region.name, "base": args.base, "changes": changes, "diagnostics": diagnostics });
-        terminal::print_json(&result)?;
-    } else {
-        terminal::print_painted(&changes.iter().map(describe).collect::<String>())?;
-        terminal::report(&diagnostics);
-        terminal::note(&summary(&changes, failed, &region.name, &args.base));
-    }
-    Ok(ExitCode::from(if failed {
-        FAILED
-    } else if changes.is_empty() {
-        0
-    } else {
-        DIFFERS
-    }))
+    diagnostics.extend(base_faults.into_iter().map(|fault| in_base(fault, revision)));
+    Ok(Comparison { changes, diagnostics })
 }
 
 /// The same chart with the same values needs no rendering, which also keeps random values out of the diff.
@@ -105,35 +76,4 @@ fn same_input(sides: &[Side; 2]) -> bool {
 fn in_base(fault: Diagnostic, base: &str) -> Diagnostic {
     let help = format!("what cannot be rendered at {base} is compared as if it were not there");
     Diagnostic { message: format!("at {base}: {}", fault.message), help, ..fault }.into_warning()
-}
-
-fn describe(ServiceChange { service, change }: &ServiceChange) -> String {
-    let action = match change.action {
-        Action::Add => paint(GREEN.bold(), "add"),
-        Action::Change => paint(YELLOW.bold(), "change"),
-        Action::Delete => paint(RED.bold(), "delete"),
-    };
-    let lines = change.diff.lines().map(|line| match line.chars().next() {
-        Some('+') => paint(GREEN, line) + "\n",
-        Some('-') => paint(RED, line) + "\n",
-        Some('@') => paint(CYAN, line) + "\n",
-        _ => format!("{line}\n"),
-    });
-    format!(
-        "{}: {action} {}\n{}\n",
-        paint(BOLD, service),
-        paint(BOLD, &change.object.to_string()),
-        lines.collect::<String>()
-    )
-}
-
-fn summary(changes: &[ServiceChange], failed: bool, region: &str, base: &str) -> String {
-    let caveat = if failed { ", leaving out the services that failed" } else { "" };
-    if changes.is_empty() {
-        return format!("No differences from {base} in {region}{caveat}");
-    }
-    let [add, change, delete] = [Action::Add, Action::Change, Action::Delete]
-        .map(|action| changes.iter().filter(|found| found.change.action == action).count());
-    let services = count(changes.iter().map(|found| found.service).collect::<BTreeSet<_>>().len(), "service");
-    format!("{add} to add, {change} to change, {delete} to delete, in {services} of {region}{caveat}")
 }

@@ -1,0 +1,110 @@
+//! Compares the repository with what is running, by the controller's own code and server-side dry runs.
+
+use std::collections::BTreeSet;
+
+use fitout_region::{Action, Change, RegionSpec, ServiceSpec, stored_chart};
+use fitout_sdk::{Difference, Lifecycle, Object, ObjectId, SecretKeyRef, SecretValue, Summary};
+use fitout_vault::Auth;
+use futures::{StreamExt, stream};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Comparison, ServiceChange};
+use crate::args::Diff;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::hub::{self, text};
+use crate::plan::{self, Plan, Wanted};
+use crate::repo::{Region, Repository};
+use crate::{terminal, vault};
+
+/// The Secret that stands in for the controller's login. It exists only in this process.
+const CREDENTIALS: &str = "fitout-diff-vault";
+
+pub async fn compare(repo: &Repository, region: &Region, args: &Diff) -> Result<Comparison> {
+    let hub = hub::region::connect(repo, region, args.context.as_deref()).await?;
+    let id = ObjectId::of::<fitout_region::Region>(hub::region::namespace(region), &region.name);
+    let live = hub.cluster.get_json(&id).await?.unwrap_or_default();
+    let mut diagnostics = Vec::new();
+    let services = plan::sound_services(repo, &args.selection, &mut diagnostics)?;
+    let plan = Plan::make(&hub, region, &services, &args.selection, args.adopt, &mut diagnostics).await?;
+    diagnostics.extend(plan::guard_deletions(&plan.departing, plan.total, 0).err().map(Diagnostic::into_warning));
+
+    let hub_name = live["status"]["hubName"].as_str().map(|name| format!("--hub-name={name}"));
+    let programs = args.allow_kubeconfig_exec.iter().map(|program| format!("--allow-kubeconfig-exec={program}"));
+    let flags = Vec::from_iter(programs.chain(hub_name));
+    let preview = &fitout_region::program().preview(hub.config.clone(), &flags, inputs(region, &id, &plan)?).await?;
+
+    let (mut departing, mut work) = (plan.departing.clone(), Vec::new());
+    for wanted in &plan.wanted {
+        // A renamed service is shown as a change of the one whose objects it takes over.
+        let former = departing.iter().position(|former| inherits(wanted, former)).map(|at| departing.remove(at));
+        let mut manifest = former.or_else(|| wanted.live.clone()).unwrap_or_else(|| hub::blank(&wanted.id));
+        wanted.write_into(&mut manifest);
+        work.push((manifest, false));
+    }
+    work.extend(departing.into_iter().map(|manifest| (manifest, true)));
+
+    let bar = &terminal::progress("Comparing", work.len());
+    let previews = work.into_iter().map(|(mut manifest, is_departing)| async move {
+        // The preview runs with the caller's rights, which need not include impersonation.
+        manifest["spec"].as_object_mut().map(|spec| spec.remove("serviceAccountName"));
+        let differences = match (manifest["spec"]["suspend"] == true, is_departing) {
+            (true, _) => Err(hub::wait::suspended(&ObjectId::in_json(&manifest)).into_warning()),
+            (_, true) => preview.of_deleting(manifest.clone()).await.map_err(Diagnostic::from),
+            (_, false) => preview.of(&Object::new(&manifest)).await.map_err(Diagnostic::from),
+        };
+        bar.inc(1);
+        (text(&manifest["spec"]["service"]).to_owned(), differences)
+    });
+    let mut changes = Vec::new();
+    for (service, differences) in stream::iter(previews).buffered(args.selection.jobs().get()).collect::<Vec<_>>().await
+    {
+        let differences = differences.map_err(|fault| diagnostics.push(fault.of(&service))).unwrap_or_default();
+        changes.extend(differences.into_iter().map(|difference| change(&service, difference)));
+    }
+    changes.sort_by(|a, b| (&a.service, &a.cluster, &a.change.object).cmp(&(&b.service, &b.cluster, &b.change.object)));
+    Ok(Comparison { changes, diagnostics })
+}
+
+/// What stands in for objects on the hub: the Region with the caller's token, and the charts.
+fn inputs(region: &Region, id: &ObjectId, plan: &Plan) -> Result<Vec<Object>> {
+    let reference = || Some(SecretKeyRef { name: CREDENTIALS.into(), key: None });
+    let mut spec = RegionSpec { vault: region.vault.spec(), revision: None, lifecycle: Lifecycle::default() };
+    spec.vault.auth = Auth { token_secret_ref: reference(), kubernetes: None };
+    let mut secret = hub::blank(&ObjectId::new("v1", "Secret", id.namespace(), CREDENTIALS));
+    let running = plan.wanted.iter().filter_map(|wanted| ServiceSpec::deserialize(&wanted.live.as_ref()?["spec"]).ok());
+    let mut sources = running.chain(plan.wanted.iter().map(|wanted| wanted.spec.source.clone()));
+    if sources.any(|source| !source.vault_keys().is_empty()) {
+        secret["data"]["token"] = json!(vault::token("compare services that have secrets")?);
+    }
+    if let Some(ca) = vault::ca()? {
+        secret["data"]["ca.crt"] = json!(SecretValue::new(ca));
+        spec.vault.ca_secret_ref = reference();
+    }
+    let mut stand_in = hub::blank(id);
+    stand_in["spec"] = json!(spec);
+    let charts = plan.charts().map(|chart| {
+        let stored = stored_chart::write(id.namespace(), id.name(), chart);
+        stored.map_err(|error| Diagnostic::error(error.to_string(), "remove the files that the chart does not need"))
+    });
+    charts.chain([Ok(secret), Ok(stand_in)]).map(|object| object.map(Object::from)).collect()
+}
+
+fn inherits(wanted: &Wanted, former: &Value) -> bool {
+    if wanted.live.is_some() || json!(wanted.spec.shared.cluster_ref) != former["spec"]["clusterRef"] {
+        return false;
+    }
+    let held = Summary::inventory(former).unwrap_or_default();
+    let held: BTreeSet<_> = held.iter().map(|id| (id.kind(), id.name())).collect();
+    wanted.sound.rendering.objects.iter().any(|object| held.contains(&(&*object.id.kind, &*object.id.name)))
+}
+
+fn change(service: &str, Difference { cluster, id, change, text, .. }: Difference) -> ServiceChange {
+    let action = match change {
+        Some(fitout_sdk::Change::Created) => Action::Add,
+        Some(_) => Action::Change,
+        None => Action::Delete,
+    };
+    let object = fitout_region::ObjectId::of(&id, "");
+    ServiceChange { service: service.to_owned(), cluster, change: Change { action, object, diff: text } }
+}

@@ -1,0 +1,72 @@
+//! A copy of some objects that a watch keeps current.
+
+use std::collections::BTreeMap;
+
+use fitout_sdk::ObjectId;
+use futures::{StreamExt, stream::BoxStream};
+use kube::api::{ApiResource, DynamicObject};
+use kube::runtime::WatchStreamExt;
+use kube::runtime::watcher::{self, Event};
+use serde_json::{Value, json};
+
+use super::Hub;
+use crate::diagnostic::Result;
+
+pub struct Mirror {
+    kind: ApiResource,
+    events: BoxStream<'static, watcher::Result<Event<DynamicObject>>>,
+    listing: BTreeMap<ObjectId, Value>,
+    pub objects: BTreeMap<ObjectId, Value>,
+    /// Why the copy may be out of date. The watch is tried again.
+    pub fault: Option<String>,
+}
+
+impl Mirror {
+    pub fn new(hub: &Hub, kind: &ApiResource, namespace: &str, which: watcher::Config) -> Self {
+        let events = watcher::watcher(hub.api(kind, namespace), which).default_backoff().boxed();
+        Self { kind: kind.clone(), events, listing: BTreeMap::new(), objects: BTreeMap::new(), fault: None }
+    }
+
+    /// Waits for news, and returns the objects that came, changed or went. The first answer is a whole list.
+    pub async fn changes(&mut self) -> Result<Vec<ObjectId>> {
+        while let Some(event) = self.events.next().await {
+            self.fault = event.as_ref().err().map(ToString::to_string);
+            match event {
+                Ok(Event::Init) => self.listing.clear(),
+                Ok(Event::InitApply(object)) => self.listing.extend([self.entry(&object)]),
+                Ok(Event::InitDone) => {
+                    let mut former = std::mem::replace(&mut self.objects, std::mem::take(&mut self.listing));
+                    former.retain(|id, _| !self.objects.contains_key(id));
+                    return Ok(former.into_keys().chain(self.objects.keys().cloned()).collect());
+                }
+                Ok(Event::Apply(object)) => {
+                    let (id, object) = self.entry(&object);
+                    self.objects.insert(id.clone(), object);
+                    return Ok(vec![id]);
+                }
+                Ok(Event::Delete(object)) => {
+                    let (id, _) = self.entry(&object);
+                    self.objects.remove(&id);
+                    return Ok(vec![id]);
+                }
+                Err(watcher::Error::InitialListFailed(error) | watcher::Error::WatchStartFailed(error)) => {
+                    refusal(error.into())?;
+                }
+                Err(watcher::Error::WatchError(status)) => refusal(kube::Error::Api(status).into())?,
+                Err(_) => {}
+            }
+        }
+        std::future::pending().await
+    }
+
+    fn entry(&self, object: &DynamicObject) -> (ObjectId, Value) {
+        let mut object = json!(object);
+        (object["apiVersion"], object["kind"]) = (json!(self.kind.api_version), json!(self.kind.kind));
+        (ObjectId::in_json(&object), object)
+    }
+}
+
+/// Fails for what trying again cannot mend.
+fn refusal(error: fitout_sdk::Error) -> Result<()> {
+    if matches!(error.code(), Some(401 | 403)) { Err(error.into()) } else { Ok(()) }
+}

@@ -1,0 +1,140 @@
+//! The cluster that the command talks to.
+
+pub mod lease;
+mod mirror;
+pub mod region;
+pub mod wait;
+
+use fitout_sdk::{Cluster, ObjectId, Reason, names};
+use kube::api::{Api, ApiResource, DynamicObject, Patch, PatchParams};
+use kube::config::{Config, KubeConfigOptions, Kubeconfig, KubeconfigError};
+use serde_json::{Value, json};
+
+pub use self::mirror::Mirror;
+use crate::diagnostic::{Diagnostic, Result, suggest};
+
+/// Where the charts install the controllers.
+pub const DEFAULT_NAMESPACE: &str = "fitout-system";
+
+pub struct Hub {
+    pub cluster: Cluster,
+    pub config: Config,
+    /// None inside a pod that has no kubeconfig.
+    pub context: Option<String>,
+}
+
+impl Hub {
+    /// Finds a cluster as kubectl does. It sends no request.
+    pub async fn connect(context: Option<&str>) -> Result<Self> {
+        let (config, context) = match Kubeconfig::read() {
+            Ok(file) => from_file(file, context).await?,
+            Err(_)
+                if context.is_none()
+                    && std::env::var_os("KUBECONFIG").is_none()
+                    && let Ok(config) = Config::incluster() =>
+            {
+                (config, None)
+            }
+            Err(error) => return Err(unusable(&error)),
+        };
+        Ok(Self { cluster: Cluster::connect(config.clone()).await?, config, context })
+    }
+
+    /// An empty namespace means all.
+    pub fn api(&self, kind: &ApiResource, namespace: &str) -> Api<DynamicObject> {
+        match namespace {
+            "" => Api::all_with(self.cluster.client(), kind),
+            _ => Api::namespaced_with(self.cluster.client(), namespace, kind),
+        }
+    }
+
+    /// Every kind in the category `fitout`, by name.
+    pub async fn kinds(&self) -> Result<Vec<ApiResource>> {
+        let resource = |served: fitout_sdk::ServedKind| {
+            let (group, version) = served.api_version.split_once('/').unwrap_or_default();
+            let (group, version) = (group.to_owned(), version.to_owned());
+            ApiResource { group, version, api_version: served.api_version, kind: served.kind, plural: served.plural }
+        };
+        let mut kinds: Vec<_> = self.cluster.fitout_kinds().await?.into_iter().map(resource).collect();
+        kinds.sort_by(|a, b| (&a.kind, &a.group).cmp(&(&b.kind, &b.group)));
+        Ok(kinds)
+    }
+
+    /// The objects in `namespace`. Without one, those in all, or failing the right to that, in the context's.
+    /// Also returns where it looked.
+    pub async fn list_widely(&self, kind: &ApiResource, namespace: Option<&str>) -> Result<(String, Vec<Value>)> {
+        let list = async |namespace: &str| {
+            let objects = self.cluster.list_json(&kind.api_version, &kind.kind, namespace, "").await?;
+            Ok::<_, fitout_sdk::Error>((namespace.to_owned(), objects))
+        };
+        match list(namespace.unwrap_or_default()).await {
+            Err(error) if namespace.is_none() && error.reason() == Reason::FORBIDDEN => {
+                Ok(list(&self.config.default_namespace).await?)
+            }
+            listed => Ok(listed?),
+        }
+    }
+
+    /// Applies a JSON merge patch.
+    pub async fn patch(&self, kind: &ApiResource, id: &ObjectId, patch: Value) -> Result<()> {
+        let options = PatchParams { field_manager: Some("fitout-command".into()), ..PatchParams::default() };
+        let patched = self.api(kind, id.namespace()).patch(id.name(), &options, &Patch::Merge(patch)).await;
+        Ok(patched.map(drop).map_err(|error| fitout_sdk::Error::from(error).about(id))?)
+    }
+
+    pub async fn request_reconcile(&self, kind: &ApiResource, id: &ObjectId) -> Result<()> {
+        self.patch(kind, id, json!({"metadata": {"annotations": {names::RECONCILE: reconcile_token()}}})).await
+    }
+}
+
+/// A value for `fitout.dev/reconcile` that it has not had before.
+pub fn reconcile_token() -> String {
+    jiff::Timestamp::now().to_string()
+}
+
+/// An object with nothing but its name.
+pub fn blank(id: &ObjectId) -> Value {
+    let metadata = json!({"namespace": id.namespace(), "name": id.name()});
+    json!({"apiVersion": id.api_version(), "kind": id.kind(), "metadata": metadata})
+}
+
+/// The text of a JSON string, and otherwise none.
+pub fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+async fn from_file(file: Kubeconfig, asked: Option<&str>) -> Result<(Config, Option<String>)> {
+    let known = || file.contexts.iter().map(|context| context.name.as_str());
+    let Some(name) = asked.or(file.current_context.as_deref()).filter(|name| !name.is_empty()) else {
+        let help = format!("pass `--context`; {}", suggest("", "contexts", known()));
+        return Err(Diagnostic::error("the kubeconfig has no current context", help));
+    };
+    if !known().any(|known| known == name) {
+        return Err(Diagnostic::error(
+            format!("there is no kube context `{name}`"),
+            suggest(name, "contexts", known()),
+        ));
+    }
+    let options = KubeConfigOptions { context: Some(name.to_owned()), ..KubeConfigOptions::default() };
+    let config = Config::from_custom_kubeconfig(file, &options).await.map_err(|error| unusable(&error))?;
+    Ok((config, options.context))
+}
+
+fn unusable(error: &KubeconfigError) -> Diagnostic {
+    // A parser's error quotes the file.
+    let cause = if matches!(error, KubeconfigError::Parse(_)) { "it does not parse".into() } else { error.to_string() };
+    Diagnostic::error(format!("cannot use the kubeconfig: {cause}"), "set KUBECONFIG to a file that kubectl accepts")
+}
+
+impl From<fitout_sdk::Error> for Diagnostic {
+    fn from(error: fitout_sdk::Error) -> Self {
+        let help = match error.reason() {
+            Reason::FORBIDDEN => "ask for that right; `kubectl auth can-i --list -n NAMESPACE` shows what you have",
+            Reason::UNKNOWN_KIND => "install the controller's chart, or run `fitout crds --install`",
+            Reason::CLUSTER_UNREACHABLE => "check the kube context and its credentials with `kubectl version`",
+            _ if error.is_stalled() => "mend that, and run the command again",
+            _ => "this may pass: run the command again",
+        };
+        Self::error(error.to_string(), help)
+    }
+}

@@ -1,0 +1,33 @@
+//! What is kept of each service between reconciles, in memory only. Losing it costs a read of Vault and a rendering.
+
+use std::{collections::BTreeMap, collections::HashMap, sync::Arc};
+
+use fitout_sdk::{ObjectId, Result, SecretValue};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+use super::render::Rendered;
+
+/// A result, and a digest of all that it was made from.
+type Known<T> = Option<(String, T)>;
+
+#[derive(Default)]
+pub struct Remembered {
+    /// With the time at which to read them again.
+    pub secrets: Known<(BTreeMap<String, SecretValue>, Timestamp)>,
+    pub rendering: Known<Result<Arc<Rendered>>>,
+}
+
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<ObjectId, Remembered>>);
+
+impl Memory {
+    pub fn of<T>(&self, service: &ObjectId, use_it: impl FnOnce(&mut Remembered) -> T) -> T {
+        use_it(self.0.lock().entry(service.clone()).or_default())
+    }
+
+    /// Forgets the services of a namespace that are not among those `present`.
+    pub fn keep_only(&self, namespace: &str, present: &[ObjectId]) {
+        self.0.lock().retain(|id, _| id.namespace() != namespace || present.contains(id));
+    }
+}
