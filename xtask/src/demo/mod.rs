@@ -3,6 +3,7 @@
 mod cluster;
 mod managed_resource;
 mod metrics_server;
+mod thanos;
 
 use std::time::Instant;
 
@@ -18,6 +19,7 @@ const STEPS: &[Step] = &[
     cluster::STEP, // always first
     managed_resource::STEP,
     metrics_server::STEP,
+    thanos::STEP,
 ];
 
 /// One short scene. It fails with an error or a panic of the testkit, and shows only what it read from a server.
