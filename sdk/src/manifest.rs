@@ -9,9 +9,9 @@ use serde_saphyr::{Spanned, budget::BudgetBreach};
 use crate::{Error, Object, Reason, Result, json::Json, secret::MASK};
 
 const MAX_OBJECTS: usize = 5_000;
-const MAX_BYTES: usize = 32 << 20;
+pub(crate) const MAX_BYTES: usize = 32 << 20;
 /// Parsed, a value takes far more memory than its text, so a set of tiny values needs a limit of its own.
-const MAX_VALUES: usize = 2_000_000;
+const MAX_VALUES: usize = 500_000;
 
 /// A set of objects read from YAML or JSON: at most 5,000 objects and 32 MiB unpacked, over all that is added.
 ///
@@ -203,6 +203,6 @@ fn too_many(place: &str) -> Error {
 }
 
 fn too_big(place: &str) -> Error {
-    let message = "the set is past the limit of 32 MiB (or two million values) unpacked. Split it";
+    let message = "the set is past the limit of 32 MiB (or half a million values) unpacked. Split it";
     Error::stalled(Reason::LIMIT_EXCEEDED, message).about(place)
 }

@@ -139,6 +139,7 @@ impl Pump {
 
     async fn follow(&self) -> std::convert::Infallible {
         let (mut events, mut listing, mut failures) = (self.start(), true, 0);
+        let mut last_failure = tokio::time::Instant::now();
         loop {
             let patience = if listing { LIST_TIMEOUT } else { Duration::MAX };
             let error = match tokio::time::timeout(patience, events.next()).await {
@@ -159,7 +160,9 @@ impl Pump {
                     Error::retry(Reason::API_ERROR, "the list did not arrive in time")
                 }
             };
-            failures += 1;
+            // A quiet watch delivers no event to show that it had recovered.
+            let had_recovered = !listing && last_failure.elapsed() > 2 * LONGEST_PAUSE;
+            (failures, last_failure) = (if had_recovered { 1 } else { failures + 1 }, tokio::time::Instant::now());
             // The watcher resumes by itself from other errors, but would ask for an expired version for ever.
             let is_refused = matches!(error.code(), Some(403..=405));
             if is_refused || error.code() == Some(410) {

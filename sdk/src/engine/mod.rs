@@ -8,6 +8,8 @@ pub(crate) mod desired;
 pub(crate) mod fight;
 pub(crate) mod guard;
 pub(crate) mod inventory;
+#[cfg(test)]
+mod inventory_properties;
 pub(crate) mod mark;
 mod plan;
 pub(crate) mod preview;

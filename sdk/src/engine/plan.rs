@@ -45,6 +45,8 @@ impl Plan {
             desired.objects.iter_mut().filter_map(|(_, object)| object.normalize().err()).collect();
         Error::gravest(faults).map_or(Ok(()), Err)?;
         conceal_secrets(ctx, &desired);
+        // Even an empty set is not ready on a cluster that is not there.
+        ctx.target().await?;
 
         let defined = defined_kinds(ctx, &desired);
         let mut plan = Self { is_guarded: desired.is_guarded, problems: desired.problems, ..Self::default() };

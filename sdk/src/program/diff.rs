@@ -126,10 +126,11 @@ impl Preview {
 pub(super) async fn command(program: Program, matches: ArgMatches) -> Result<ExitCode> {
     let DiffFlags { filename, namespace } = parsed(&matches)?;
     let place = filename.display().to_string();
-    let mut content = Vec::new();
+    // One byte more than is allowed, for the reader to refuse.
+    let (mut content, most) = (Vec::new(), crate::manifest::MAX_BYTES as u64 + 1);
     let read = match &*place {
-        "-" => std::io::stdin().read_to_end(&mut content),
-        _ => std::fs::File::open(&filename).and_then(|mut file| file.read_to_end(&mut content)),
+        "-" => std::io::stdin().take(most).read_to_end(&mut content),
+        _ => std::fs::File::open(&filename).and_then(|file| file.take(most).read_to_end(&mut content)),
     };
     read.map_err(|error| failure(format!("cannot read {place}: {error}")))?;
     let mut manifests = Manifests::default();

@@ -109,8 +109,14 @@ impl Lease {
     pub(crate) async fn release(&mut self) {
         self.gate.open_until(Instant::now());
         let released = async {
-            self.look().await?;
-            if self.is_ours() { self.write(false).await } else { Ok(()) }
+            loop {
+                self.look().await?;
+                // A renewal that was cut short may land in between.
+                match if self.is_ours() { self.write(false).await } else { Ok(()) } {
+                    Err(error) if error.code() == Some(409) => {}
+                    released => return released,
+                }
+            }
         };
         if !matches!(tokio::time::timeout(RENEW_EVERY, released).await, Ok(Ok(()))) {
             tracing::warn!("cannot release the lease: it will expire");

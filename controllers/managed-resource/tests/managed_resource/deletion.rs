@@ -64,9 +64,11 @@ async fn a_dead_cluster_holds_deletion_until_the_object_is_orphaned() {
 #[tokio::test]
 async fn an_object_that_never_reached_its_cluster_is_deleted_at_once() {
     let lab = Lab::start("never").await;
-    lab.spec("app", json!({"clusterRef": {"name": "typo"}, "objects": [config_map("a", "v")]})).await;
-    assert_mentions(&lab.stalled("app", "ClusterNotFound").await, &["TargetCluster", "/typo"]);
-    lab.remove("app").await;
+    for objects in [config_maps(0..1), Vec::new()] {
+        lab.spec("app", json!({"clusterRef": {"name": "typo"}, "objects": objects})).await;
+        assert_mentions(&lab.stalled("app", "ClusterNotFound").await, &["TargetCluster", "/typo"]);
+        lab.remove("app").await;
+    }
 }
 
 #[tokio::test]
