@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use super::Service;
 use super::plan::{Phase, Point};
 use super::state::{Address, Objects, State, object_path};
 use super::world::{LULL, Marks, World};
+use crate::Controller;
 use crate::manifests::text;
 
 pub(super) struct Baseline {
@@ -35,15 +37,22 @@ impl Baseline {
             world.begin(phase).await;
             let objects = world.settle(phase, LULL, |_| Vec::new()).await;
             world.assert_discreet(&objects).await;
-            for cluster in world.sites.keys() {
+            for (cluster, ..) in world.routes() {
                 let writes = world.effects_since(&marks).iter().filter(|(to, _)| to == cluster).count();
-                points.extend((0..writes).map(|write| Point { phase, cluster: cluster.clone(), write }));
+                points.extend((0..writes).map(|write| Point { phase, cluster: cluster.into(), write }));
             }
+            assert!(
+                points.iter().any(|at| at.phase == phase),
+                "the phase {phase:?} wrote nothing, so it tests nothing"
+            );
             if phase == Phase::Delete {
                 assert_only_kept_is_left(&objects, &before);
             }
             let (deleted, requests) = (deletions(world, &marks), world.requests_since(&marks).len());
             phases.push(Outcome { state: State::of(&objects), volatile: BTreeSet::new(), deleted, requests });
+        }
+        for Service { name, .. } in &world.suite.services {
+            assert!(points.iter().any(|at| at.cluster == *name), "no write reached {name} through its proxy");
         }
         world.reset().await;
 
@@ -60,6 +69,8 @@ impl Baseline {
             world.assert_discreet(&objects).await;
         }
         world.reset().await;
+        world.spans.wait_for_any().await;
+        world.assert_discreet(&Objects::new()).await;
         Self { phases, points, salt: world.subjects.iter().map(|(_, path)| &**path).collect() }
     }
 }
@@ -69,18 +80,22 @@ pub(super) fn deletions(world: &World<'_>, since: &Marks) -> BTreeSet<Address> {
     let writes = world.effects_since(since).into_iter();
     let deletes =
         writes.filter(|(_, write)| write.method == "DELETE" && write.status.is_some_and(|status| status < 300));
-    deletes.map(|(cluster, write)| (cluster, object_path(&write))).collect()
+    let address = |(to, write): (String, crate::Request)| {
+        let path = if world.sites.contains_key(&to) { object_path(&write) } else { write.path };
+        (to, path)
+    };
+    deletes.map(address).collect()
 }
 
-pub(super) async fn until_all_are_seen(world: &World<'_>) {
+pub(super) async fn until_all_are_seen_by(controller: &Controller, world: &World<'_>) {
     let subjects = world.subjects.len() as f64;
-    world.controller.wait_metric("fitout_reconciles_total", &[], |done| done >= subjects).await;
+    controller.wait_metric("fitout_reconciles_total", &[], |done| done >= subjects).await;
 }
 
 async fn assert_restart_writes_nothing(world: &mut World<'_>, phase: Phase) {
     let marks = world.marks();
     world.controller.restart().await;
-    until_all_are_seen(world).await;
+    until_all_are_seen_by(&world.controller, world).await;
     world.settle(phase, LULL, |_| Vec::new()).await;
     let writes = world.effects_since(&marks);
     assert!(writes.is_empty(), "a restart after the phase {phase:?} wrote {writes:#?}");

@@ -1,9 +1,12 @@
 //! The suite that shows a controller to lose and leak nothing through crashes, faults and changes of leader.
 
 mod baseline;
+mod outages;
 mod plan;
+mod secrecy;
 mod spans;
 mod state;
+mod succession;
 mod trials;
 mod world;
 
@@ -14,9 +17,9 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
-use self::{baseline::Baseline, plan::Selection, world::World};
+use self::{baseline::Baseline, plan::Selection, trials::Tally, world::World};
 use crate::manifests::text;
-use crate::{Manifests, condition};
+use crate::{Manifests, Proxy, Request, condition};
 
 /// Takes one example through create, change and delete, first undisturbed and then in many trials, on control planes of
 /// its own. Each trial must end as the undisturbed run did. Workloads are marked as rolled out as they appear.
@@ -34,7 +37,7 @@ use crate::{Manifests, condition};
 /// ```
 ///
 /// It runs a sample of the trials, drawn from the seed in `FITOUT_SEED`; all of them if `FITOUT_EXHAUSTIVE` is set; or
-/// those whose name begins with `FITOUT_TRIAL`. A failure prints the command that repeats it.
+/// those whose name begins with an item of the comma-separated `FITOUT_TRIAL`. A failure prints the command that repeats it.
 #[must_use = "it does nothing until it is run"]
 pub struct Conformance {
     binary: PathBuf,
@@ -49,7 +52,17 @@ pub struct Conformance {
     secrets: Vec<String>,
     has_settled: Box<dyn Fn(&Value) -> bool>,
     outside: Option<Box<dyn Fn() -> LocalBoxFuture<'static, Value>>>,
+    services: Vec<Service>,
     only: Option<String>,
+}
+
+/// Tells the requests that change something from the rest.
+type IsWrite = fn(&Request) -> bool;
+
+struct Service {
+    name: String,
+    proxy: Proxy,
+    is_write: IsWrite,
 }
 
 impl Conformance {
@@ -70,6 +83,7 @@ impl Conformance {
             secrets: Vec::new(),
             has_settled: Box::new(|object| condition(object, "Ready")["status"] == "True"),
             outside: None,
+            services: Vec::new(),
             only: None,
         }
     }
@@ -145,7 +159,15 @@ impl Conformance {
         self
     }
 
-    /// Runs all the trials whose name begins so, and no others, whatever the environment says.
+    /// An outside HTTP service, which the example reaches at the [`url`](Proxy::url) of a [`Proxy::for_service`]. Its
+    /// writes are counted and disturbed as a cluster's are. `is_write` is [`Request::is_write`], unless some POST, such
+    /// as a login, changes nothing. Add [`observe`](Self::observe) to compare what the service holds.
+    pub fn service(mut self, name: &str, proxy: Proxy, is_write: fn(&Request) -> bool) -> Self {
+        self.services.push(Service { name: name.into(), proxy, is_write });
+        self
+    }
+
+    /// Runs all the trials whose name begins with an item of this comma-separated list, and no others, whatever the environment says.
     pub fn only(mut self, trials: &str) -> Self {
         self.only = Some(trials.into());
         self
@@ -154,16 +176,24 @@ impl Conformance {
     /// Runs the suite, and panics at the first failure.
     pub async fn run(self) {
         assert!(!self.subjects.is_empty() && !self.changes.is_empty(), "the suite needs an example and a change");
+        for (kind, name, _) in &self.changes {
+            let is_changed = |it: &Value| it["kind"] == **kind && it["metadata"]["name"] == **name;
+            assert!(self.subjects.iter().any(is_changed), "the example has no {kind} {name} to change");
+        }
         let selection = Selection::new(self.only.clone());
         let mut world = World::start(&self).await;
         let baseline =
             attributed(&selection, "undisturbed", Baseline::record(&mut world, selection.is_exhaustive)).await;
-        let trials = selection.draw(&baseline);
-        for trial in &trials {
-            let name = trial.to_string();
-            attributed(&selection, &name, trials::run(&mut world, &baseline, trial)).await;
+        let mut tally = Tally::default();
+        for round in selection.draw(&baseline) {
+            let (name, began) = (round.to_string(), std::time::Instant::now());
+            attributed(&selection, &name, trials::run(&mut world, &baseline, &round, &mut tally)).await;
+            println!("passed {name} in {:.1?}", began.elapsed());
         }
-        println!("passed undisturbed and {} trials, with {}", trials.len(), selection.describe(&trials));
+        let Tally { run, missed } = tally;
+        println!("passed {run} trials with seed {}; these did not meet their fault: {missed:?}", selection.seed);
+        // How many writes of status a phase takes depends on timing, so the last few points may not come.
+        assert!(missed.len() <= 3 + run / 5, "too many of {run} trials never met their fault: {missed:?}");
     }
 }
 

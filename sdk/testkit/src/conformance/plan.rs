@@ -1,5 +1,6 @@
 //! The trials there are, and which of them to run.
 
+use std::collections::VecDeque;
 use std::fmt;
 
 use super::baseline::Baseline;
@@ -15,7 +16,7 @@ impl Phase {
     pub(super) const ALL: [Self; 3] = [Self::Create, Self::Change, Self::Delete];
 }
 
-/// One write of a phase: its number among those to one cluster.
+/// One write of a phase: its number among those to one cluster or service.
 #[derive(Clone, Debug)]
 pub(super) struct Point {
     pub(super) phase: Phase,
@@ -55,6 +56,52 @@ pub(super) enum Trial {
     Restore,
 }
 
+impl Trial {
+    fn phase(&self) -> Phase {
+        match self {
+            Self::Crash { at, .. } | Self::CrashThenDelete(at) | Self::Fault { at, .. } => at.phase,
+            Self::Outage(phase, _) => *phase,
+            Self::Leader { .. } | Self::Restore => Phase::Change,
+        }
+    }
+}
+
+/// One life of the example. Each phase must end as it does undisturbed, so each can take a trial of its own.
+#[derive(Default)]
+pub(super) struct Round([Option<Trial>; 3]);
+
+impl Round {
+    pub(super) fn during(&self, phase: Phase) -> Option<&Trial> {
+        self.0[phase as usize].as_ref()
+    }
+
+    /// Puts the trials into as few rounds as there can be.
+    fn pack(trials: Vec<Trial>) -> Vec<Self> {
+        let (restore, trials): (Vec<_>, Vec<_>) = trials.into_iter().partition(|it| matches!(it, Trial::Restore));
+        let mut queues = Phase::ALL.map(|phase| VecDeque::from_iter(trials.iter().filter(|it| it.phase() == phase)));
+        let mut rounds = Vec::new();
+        while queues.iter().any(|queue| !queue.is_empty()) {
+            let mut round = Self::default();
+            for (slot, queue) in round.0.iter_mut().zip(&mut queues) {
+                *slot = queue.pop_front().cloned();
+                if matches!(slot, Some(Trial::CrashThenDelete(_))) {
+                    break;
+                }
+            }
+            rounds.push(round);
+        }
+        // A restore comes last of all, since it leaves the first hub behind.
+        rounds.extend(restore.into_iter().map(|restore| Self([None, Some(restore), None])));
+        rounds
+    }
+}
+
+impl fmt::Display for Round {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0.iter().flatten().map(Trial::to_string).collect::<Vec<_>>().join(","))
+    }
+}
+
 impl fmt::Display for Trial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let point = |Point { phase, cluster, write }: &Point| format!("{phase:?}/{cluster}/{write:03}");
@@ -81,19 +128,28 @@ impl Selection {
     pub(super) fn new(only: Option<String>) -> Self {
         let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
         Self {
-            seed: variable("FITOUT_SEED").map_or(1, |seed| seed.parse().expect("FITOUT_SEED is a number")),
+            seed: crate::seed::seed(),
             is_exhaustive: variable("FITOUT_EXHAUSTIVE").is_some(),
             only: only.or_else(|| variable("FITOUT_TRIAL")),
         }
     }
 
-    pub(super) fn draw(&self, baseline: &Baseline) -> Vec<Trial> {
+    pub(super) fn draw(&self, baseline: &Baseline) -> Vec<Round> {
+        Round::pack(self.choose(baseline))
+    }
+
+    fn choose(&self, baseline: &Baseline) -> Vec<Trial> {
         let families = families(baseline);
         if let Some(only) = &self.only {
-            let chosen: Vec<Trial> =
-                families.concat().into_iter().filter(|it| it.to_string().starts_with(only)).collect();
-            assert!(!chosen.is_empty() || only == "undisturbed", "no trial's name begins with {only}");
-            return chosen;
+            let mut trials = families.concat();
+            for start in only.split(',').filter(|start| *start != "undisturbed") {
+                assert!(
+                    trials.iter().any(|it| it.to_string().starts_with(start)),
+                    "no trial's name begins with {start}"
+                );
+            }
+            trials.retain(|it| only.split(',').any(|start| it.to_string().starts_with(start)));
+            return trials;
         }
         if self.is_exhaustive {
             return families.concat();
@@ -104,13 +160,6 @@ impl Selection {
             baseline.salt.bytes().chain(test.bytes()).fold(0_u64, |sum, byte| sum.wrapping_mul(31) ^ u64::from(byte));
         let mut random = fastrand::Rng::with_seed(self.seed ^ salt);
         families.into_iter().filter_map(|family| random.choice(family)).collect()
-    }
-
-    pub(super) fn describe(&self, trials: &[Trial]) -> String {
-        match (self.is_exhaustive, trials.iter().map(ToString::to_string)) {
-            (true, _) => "no sampling".into(),
-            (false, names) => format!("seed {}: {}", self.seed, names.collect::<Vec<_>>().join(" ")),
-        }
     }
 }
 
@@ -127,7 +176,6 @@ fn families(baseline: &Baseline) -> [Vec<Trial>; 5] {
         points().filter(|at| at.phase != Phase::Delete).map(Trial::CrashThenDelete).collect(),
         points().flat_map(faults).collect(),
         outages.into_iter().flat_map(|outage| Phase::ALL.map(|phase| Trial::Outage(phase, outage))).collect(),
-        // A restore comes last of all, since it leaves the first hub behind.
         vec![Trial::Leader { frozen: true }, Trial::Leader { frozen: false }, Trial::Restore],
     ]
 }

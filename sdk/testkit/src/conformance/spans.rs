@@ -1,6 +1,7 @@
 //! An OTLP receiver that keeps the bytes. Protobuf holds strings as they are, so they can be searched for a secret.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use bytes::Bytes;
 use http_body_util::{BodyExt, Empty};
@@ -11,11 +12,13 @@ use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::wait::Wait;
 use crate::{Port, background};
 
 pub(super) struct Spans {
     pub(super) endpoint: String,
     received: Arc<Mutex<Vec<u8>>>,
+    taken: AtomicUsize,
     _server: AbortOnDropHandle<()>,
 }
 
@@ -37,11 +40,21 @@ impl Spans {
                 tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), keep));
             }
         });
-        Self { endpoint, received, _server: AbortOnDropHandle::new(server) }
+        Self { endpoint, received, taken: AtomicUsize::new(0), _server: AbortOnDropHandle::new(server) }
+    }
+
+    /// Without this, a search of the spans could pass because there were none.
+    pub(super) async fn wait_for_any(&self) {
+        let mut wait = Wait::new("the controller to export a span");
+        while self.taken.load(SeqCst) + self.received.lock().len() == 0 {
+            wait.again("none").await;
+        }
     }
 
     /// What has come since the last call.
     pub(super) fn take(&self) -> String {
-        String::from_utf8_lossy(&std::mem::take(&mut *self.received.lock())).into_owned()
+        let bytes = std::mem::take(&mut *self.received.lock());
+        self.taken.fetch_add(bytes.len(), SeqCst);
+        String::from_utf8_lossy(&bytes).into_owned()
     }
 }

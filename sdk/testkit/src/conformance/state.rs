@@ -17,9 +17,16 @@ pub(super) type Objects = BTreeMap<Address, Value>;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct State(pub(super) BTreeMap<Address, BTreeMap<String, Value>>);
 
-/// Whether a request is a write that counts: Events and leases are not part of any state.
+/// Whether a request to a cluster is a write that counts: Events, leases and reviews are not part of any state.
 pub(super) fn is_effect(request: &Request) -> bool {
-    request.is_write() && !request.is_lease() && !request.path.starts_with("/apis/events.k8s.io/")
+    let is_review = ["/apis/authorization.k8s.io/", "/apis/authentication.k8s.io/"]
+        .iter()
+        .any(|group| request.path.starts_with(group));
+    request.is_write() && !request.is_lease() && !is_review && !is_event(request)
+}
+
+pub(super) fn is_event(request: &Request) -> bool {
+    request.path.starts_with("/apis/events.k8s.io/")
 }
 
 /// Whether a request is one that a controller at rest does not send.

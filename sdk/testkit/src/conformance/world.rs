@@ -1,17 +1,17 @@
 //! The clusters, proxies and processes of one suite.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use futures::future::join_all;
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::Conformance;
 use super::plan::Phase;
+use super::secrecy::Secrecy;
 use super::spans::Spans;
 use super::state::{Address, Objects, State, is_effect, is_work, object_path};
+use super::{Conformance, IsWrite};
 use crate::manifests::text;
 use crate::wait::Wait;
 use crate::{Cluster, ControlPlane, Controller, ControllerBuilder, Mark, Proxy, Request, condition};
@@ -44,9 +44,9 @@ pub(super) struct World<'a> {
     pub(super) sites: BTreeMap<String, Site>,
     pub(super) subjects: Vec<Address>,
     pub(super) given: BTreeSet<Address>,
-    secrets: Vec<String>,
+    pub(super) secrecy: Secrecy,
     /// Every object that anyone has written, and how far the proxies' records have been read for them.
-    touched: Mutex<(BTreeSet<Address>, Marks)>,
+    touched: RefCell<(BTreeSet<Address>, Marks)>,
 }
 
 impl<'a> World<'a> {
@@ -85,13 +85,18 @@ impl<'a> World<'a> {
         for subject in &suite.subjects {
             subjects.push((HUB.to_owned(), hub.plane.path_of(NS, subject).await));
         }
-        let marks = sites.iter().map(|(name, site)| (name.clone(), site.proxy.mark())).collect();
-        let touched = Mutex::new((given.iter().chain(&subjects).cloned().collect(), marks));
-        Self { suite, controller, companions, spans, sites, subjects, given, secrets, touched }
+        let touched = RefCell::new((given.iter().chain(&subjects).cloned().collect(), Marks::new()));
+        let secrecy = Secrecy::new(&secrets);
+        let world = Self { suite, controller, companions, spans, sites, subjects, given, secrecy, touched };
+        world.touched.borrow_mut().1 = world.marks();
+        world.secrecy.read_from(world.marks());
+        world
     }
 
     pub(super) fn builder(suite: &Conformance, hub: &Cluster, spans: &Spans) -> ControllerBuilder {
         let builder = Controller::builder(&suite.binary, hub, NS).env("OTEL_EXPORTER_OTLP_ENDPOINT", &spans.endpoint);
+        // By default spans wait five seconds, and would die with the process.
+        let builder = builder.env("OTEL_BSP_SCHEDULE_DELAY", 200);
         let builder = suite.flags.iter().fold(builder, |builder, (flag, value)| builder.flag(flag, value));
         suite.variables.iter().fold(builder, |builder, (name, value)| builder.env(name, value))
     }
@@ -103,27 +108,51 @@ impl<'a> World<'a> {
     pub(super) fn move_hub(&mut self, new: Site) {
         self.touched.get_mut().1.insert(HUB.into(), new.proxy.mark());
         self.sites.insert(HUB.into(), new);
+        self.secrecy.read_from(self.marks());
     }
 
-    pub(super) fn proxies(&self) -> impl Iterator<Item = &Proxy> {
-        self.sites.values().map(|site| &site.proxy)
+    /// The way to each cluster and service, with its name and what counts as a write there.
+    pub(super) fn routes(&self) -> impl Iterator<Item = (&str, &Proxy, IsWrite)> {
+        let clusters = self.sites.iter().map(|(name, site)| (&**name, &site.proxy, is_effect as IsWrite));
+        clusters.chain(self.suite.services.iter().map(|it| (&*it.name, &it.proxy, it.is_write)))
     }
 
     pub(super) fn marks(&self) -> Marks {
-        self.sites.iter().map(|(name, site)| (name.clone(), site.proxy.mark())).collect()
+        self.routes().map(|(name, proxy, _)| (name.to_owned(), proxy.mark())).collect()
     }
 
-    /// Each with the name of its cluster.
+    /// Each with the name of its cluster or service.
     pub(super) fn requests_since(&self, marks: &Marks) -> Vec<(String, Request)> {
-        let of = |(name, mark): (&String, &Mark)| {
-            let requests = self.sites[name].proxy.requests_since(*mark);
-            requests.into_iter().map(|request| (name.clone(), request)).collect::<Vec<_>>()
-        };
-        marks.iter().flat_map(of).collect()
+        self.select_since(marks, |_, _| true)
     }
 
     pub(super) fn effects_since(&self, marks: &Marks) -> Vec<(String, Request)> {
-        self.requests_since(marks).into_iter().filter(|(_, request)| is_effect(request)).collect()
+        self.select_since(marks, |request, is_write| is_write(request))
+    }
+
+    fn select_since(&self, marks: &Marks, select: fn(&Request, IsWrite) -> bool) -> Vec<(String, Request)> {
+        let mut found = Vec::new();
+        for (name, proxy, is_write) in self.routes() {
+            let requests = proxy.requests_since(marks[name]).into_iter().filter(|it| select(it, is_write));
+            found.extend(requests.map(|request| (name.to_owned(), request)));
+        }
+        found
+    }
+
+    pub(super) fn is_busy(&self) -> bool {
+        self.routes().any(|(_, proxy, _)| proxy.is_busy())
+    }
+
+    /// Waits for a gap in the requests, or a second at most. This costs nothing, where reading every object does.
+    pub(super) async fn breathe(&self) {
+        let began = Instant::now();
+        loop {
+            let marks = self.marks();
+            tokio::time::sleep(Duration::from_millis(25)).await;
+            if (self.marks() == marks && !self.is_busy()) || began.elapsed() > Duration::from_secs(1) {
+                return;
+            }
+        }
     }
 
     /// Does the user's part of a phase.
@@ -145,10 +174,10 @@ impl<'a> World<'a> {
     /// Every touched object that exists. Looking also plays the part of the missing workload controllers.
     pub(super) async fn objects(&self) -> Objects {
         let addresses = {
-            let (touched, read) = &mut *self.touched.lock();
+            let (touched, read) = &mut *self.touched.borrow_mut();
             let since = std::mem::replace(read, self.marks());
-            touched
-                .extend(self.effects_since(&since).into_iter().map(|(cluster, write)| (cluster, object_path(&write))));
+            let writes = self.effects_since(&since).into_iter().filter(|(to, _)| self.sites.contains_key(to));
+            touched.extend(writes.map(|(cluster, write)| (cluster, object_path(&write))));
             touched.clone()
         };
         let read = |address: Address| async move {
@@ -184,14 +213,20 @@ impl<'a> World<'a> {
     ) -> Objects {
         let mut wait = Wait::new(format!("the end of the phase {phase:?}"));
         loop {
-            let (marks, objects) = (self.marks(), self.objects().await);
+            self.breathe().await;
+            let (was_busy, marks) = (self.is_busy(), self.marks());
+            let objects = self.objects().await;
             let state = State::of(&objects);
             let mut faults = [self.unsettled(phase, &objects), check(&state)].concat();
             if faults.is_empty() {
                 tokio::time::sleep(silence).await;
-                faults = State::of(&self.objects().await).differences(&state, &BTreeSet::new());
+                // Only companions write unseen.
+                if !self.companions.is_empty() {
+                    faults = State::of(&self.objects().await).differences(&state, &BTreeSet::new());
+                }
                 let work = self.requests_since(&marks).into_iter().filter(|(_, request)| is_work(request));
                 faults.extend(work.map(|(cluster, request)| format!("it still sends {request:?} to {cluster}")));
+                faults.extend(was_busy.then(|| "a request is not answered yet".to_owned()));
             }
             if faults.is_empty() {
                 return objects;
@@ -205,26 +240,6 @@ impl<'a> World<'a> {
         for address in self.objects().await.into_keys().filter(|address| !self.given.contains(address)) {
             if let Some(site) = self.sites.get(&address.0) {
                 site.plane.purge_path(&address.1).await;
-            }
-        }
-    }
-
-    /// Panics if a secret is in anything that the controller has said.
-    pub(super) async fn assert_discreet(&self, objects: &Objects) {
-        let statuses: Vec<&Value> = objects.values().map(|object| &object["status"]).collect();
-        let said = [
-            ("a log line", self.controller.logs()),
-            ("an Event", json!(self.hub().list("Event.", NS).await).to_string()),
-            ("a status", json!(statuses).to_string()),
-            ("a metric", self.controller.metrics().await),
-            ("a span", self.spans.take()),
-        ];
-        for secret in self.secrets.iter().filter(|secret| !secret.is_empty()) {
-            let quoted = json!(secret).to_string();
-            for form in [secret, quoted.trim_matches('"'), &BASE64_STANDARD.encode(secret)] {
-                if let Some((place, _)) = said.iter().find(|(_, text)| text.contains(form)) {
-                    panic!("{place} holds a secret: {form}");
-                }
             }
         }
     }

@@ -27,8 +27,8 @@ use server::Server;
 /// # }
 /// ```
 pub struct Proxy {
-    upstream: Cluster,
-    ca: String,
+    /// With the proxy's own CA. `None` in front of an outside service.
+    cluster: Option<(Cluster, String)>,
     port: Port,
     server: Arc<Server>,
     accepting: Mutex<Option<JoinHandle<()>>>,
@@ -38,22 +38,44 @@ impl Proxy {
     /// Starts a proxy for `upstream`. It stops on drop.
     pub async fn start(upstream: &Cluster) -> Self {
         let identity = Identity::new("proxy");
-        let server = Arc::new(Server::new(&upstream.kubeconfig(), identity.acceptor()));
-        let port = Port::reserve();
-        let proxy = Self { upstream: upstream.clone(), ca: identity.ca, port, server, accepting: Mutex::default() };
+        let Kubeconfig { server, ca, .. } = upstream.kubeconfig();
+        Self::listen(Server::new(server, Some((&ca, identity.acceptor()))), Some((upstream.clone(), identity.ca)))
+    }
+
+    /// Starts a proxy without TLS for an outside service at `http://HOST:PORT`. Clients use [`url`](Self::url).
+    pub fn for_service(origin: &str) -> Self {
+        Self::listen(Server::new(origin.trim_end_matches('/').into(), None), None)
+    }
+
+    fn listen(server: Server, cluster: Option<(Cluster, String)>) -> Self {
+        let proxy = Self { cluster, port: Port::reserve(), server: Arc::new(server), accepting: Mutex::default() };
         proxy.resume();
         proxy
     }
 
+    /// Its own address.
+    pub fn url(&self) -> String {
+        format!("{}://{}", if self.cluster.is_some() { "https" } else { "http" }, self.port.address())
+    }
+
     /// The cluster behind it, reached directly.
     pub fn upstream(&self) -> &Cluster {
-        &self.upstream
+        &self.cluster().0
     }
 
     /// The upstream handle's credentials, sent through the proxy. For others, see [`Kubeconfig::via`].
     pub fn kubeconfig(&self) -> Kubeconfig {
-        let server = format!("https://{}", self.port.address());
-        Kubeconfig { server, ca: self.ca.clone(), ..self.upstream.kubeconfig() }
+        let (upstream, ca) = self.cluster();
+        Kubeconfig { server: self.url(), ca: ca.clone(), ..upstream.kubeconfig() }
+    }
+
+    fn cluster(&self) -> &(Cluster, String) {
+        self.cluster.as_ref().expect("this proxy is for a service, not a cluster")
+    }
+
+    /// Whether it has passed on a request, other than a watch, that is not answered yet.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.server.unanswered.load(Ordering::SeqCst) > 0
     }
 
     /// Every request so far, in order of arrival.

@@ -8,7 +8,7 @@ use http::{HeaderMap, Method, Version};
 use serde_json::Value;
 
 /// A point in a proxy's record of requests.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark(pub(super) usize);
 
 /// A request that reached a proxy. It prints as one line.
@@ -74,7 +74,8 @@ impl Request {
     /// Whether it asks for a change or a token. A dry run does not.
     pub fn is_write(&self) -> bool {
         // A deletion carries its options in the body.
-        let dry_run = || self.parameter("dryRun").is_some() || self.json()["dryRun"].is_array();
+        let dry_run =
+            || self.parameter("dryRun").is_some() || (self.method == "DELETE" && self.json()["dryRun"].is_array());
         !self.method.is_safe() && !dry_run()
     }
 

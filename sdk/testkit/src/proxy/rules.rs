@@ -26,7 +26,9 @@ pub(super) struct Rules(Mutex<Vec<Rule>>);
 impl Rules {
     /// The rule that takes this request, if any.
     pub(super) fn claim(&self, request: &Request) -> Option<Rule> {
-        self.0.lock().iter().find(|rule| rule.0.claims(request)).cloned()
+        let mut rules = self.0.lock();
+        rules.retain(|Rule(rule)| !rule.removed.is_cancelled() && rule.matched.load(SeqCst) < rule.takes.end);
+        rules.iter().find(|rule| rule.0.claims(request)).cloned()
     }
 }
 
@@ -131,7 +133,7 @@ struct State {
 
 impl State {
     fn claims(&self, request: &Request) -> bool {
-        !self.removed.is_cancelled() && (self.check)(request) && self.takes.contains(&self.matched.fetch_add(1, SeqCst))
+        (self.check)(request) && self.takes.contains(&self.matched.fetch_add(1, SeqCst))
     }
 }
 

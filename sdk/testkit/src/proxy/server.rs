@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::Request;
 use super::rules::{Action, Rules};
-use crate::{Kubeconfig, tls};
+use crate::tls;
 
 type Error = Box<dyn std::error::Error + Send + Sync>;
 type Answer = Response<Either<Incoming, Full<Bytes>>>;
@@ -34,26 +34,33 @@ pub(super) struct Server {
     pub(super) rules: Rules,
     pub(super) hanging: watch::Sender<bool>,
     pub(super) connections: AtomicUsize,
+    pub(super) unanswered: AtomicUsize,
     next_cut: Mutex<CancellationToken>,
-    tls: TlsAcceptor,
+    tls: Option<TlsAcceptor>,
     upstream: String,
     client: Client<HttpsConnector<HttpConnector>, Full<Bytes>>,
 }
 
 impl Server {
-    pub(super) fn new(upstream: &Kubeconfig, tls: TlsAcceptor) -> Self {
+    /// `secure` is the upstream's CA and the proxy's own identity.
+    pub(super) fn new(upstream: String, secure: Option<(&str, TlsAcceptor)>) -> Self {
         let mut tcp = HttpConnector::new();
         tcp.enforce_http(false);
         tcp.set_nodelay(true);
-        let https = HttpsConnectorBuilder::new().with_tls_config(tls::trusting(&upstream.ca)).https_only();
+        let trust = match &secure {
+            Some((ca, _)) => tls::trusting(ca),
+            None => tls::trusting(&tls::Identity::new("nobody").ca),
+        };
+        let https = HttpsConnectorBuilder::new().with_tls_config(trust).https_or_http();
         Self {
             requests: Mutex::default(),
             rules: Rules::default(),
             hanging: watch::Sender::new(false),
             connections: AtomicUsize::new(0),
             next_cut: Mutex::default(),
-            tls,
-            upstream: upstream.server.clone(),
+            unanswered: AtomicUsize::new(0),
+            tls: secure.map(|(_, acceptor)| acceptor),
+            upstream,
             client: Client::builder(TokioExecutor::new()).build(https.enable_http1().wrap_connector(tcp)),
         }
     }
@@ -91,7 +98,10 @@ impl Server {
 
     async fn serve(self: Arc<Self>, stream: TcpStream) -> Result<(), Error> {
         stream.set_nodelay(true)?;
-        let stream = TokioIo::new(self.tls.accept(stream).await?);
+        let stream = TokioIo::new(match &self.tls {
+            Some(tls) => tokio_util::either::Either::Left(tls.accept(stream).await?),
+            None => tokio_util::either::Either::Right(stream),
+        });
         let mut http = auto::Builder::new(TokioExecutor::new());
         http.http2().max_concurrent_streams(MAX_STREAMS);
         http.serve_connection(stream, service_fn(move |request| self.clone().handle(request))).await
@@ -102,13 +112,13 @@ impl Server {
         let (head, body) = request.into_parts();
         let body = body.collect().await?.to_bytes();
         let record = Request::new(&head, body.clone());
-        let rule = self.rules.claim(&record);
+        let (rule, is_watch) = (self.rules.claim(&record), record.is_watch());
         let index = {
             let mut requests = self.requests.lock();
             requests.push(record);
             requests.len() - 1
         };
-        let forward = self.forward(index, http::Request::from_parts(head, Full::new(body)));
+        let forward = self.clone().forward(index, is_watch, http::Request::from_parts(head, Full::new(body)));
         let Some(rule) = rule else { return forward.await };
         match rule.action() {
             Action::Answer(status, body) => {
@@ -136,7 +146,26 @@ impl Server {
         }
     }
 
-    async fn forward(&self, index: usize, mut request: http::Request<Full<Bytes>>) -> Result<Answer, Error> {
+    /// The server may act on a request whose client has gone, so it is followed to its answer whatever happens.
+    async fn forward(
+        self: Arc<Self>,
+        index: usize,
+        is_watch: bool,
+        request: http::Request<Full<Bytes>>,
+    ) -> Result<Answer, Error> {
+        if is_watch {
+            return self.exchange(index, request).await;
+        }
+        self.unanswered.fetch_add(1, SeqCst);
+        let exchange = async move {
+            let answer = self.exchange(index, request).await;
+            self.unanswered.fetch_sub(1, SeqCst);
+            answer
+        };
+        tokio::spawn(exchange).await?
+    }
+
+    async fn exchange(&self, index: usize, mut request: http::Request<Full<Bytes>>) -> Result<Answer, Error> {
         let path = request.uri().path_and_query().map_or("/", |path| path.as_str());
         *request.uri_mut() = format!("{}{path}", self.upstream).parse()?;
         *request.version_mut() = Version::HTTP_11;
