@@ -4,6 +4,7 @@ mod access;
 mod backpressure;
 mod capacity;
 mod command_line;
+mod conformance;
 mod expiry;
 mod fixture;
 mod lines;

@@ -44,7 +44,7 @@ async fn the_examples_make_restricted_pods_and_an_autoscaler_where_it_is_served(
 }
 
 #[tokio::test]
-async fn checkpoints_cause_no_work_a_restart_writes_nothing_and_deletion_removes_both_sides() {
+async fn neither_checkpoints_nor_a_restart_make_it_write_and_deletion_removes_both_sides() {
     let to_hub = Proxy::start(hub().await).await;
     let mut f = Fixture::without_logger("life", |builder| builder.via(&to_hub)).await;
     // Whether autoscalers are served changes while this runs.
