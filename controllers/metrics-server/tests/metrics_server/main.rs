@@ -3,6 +3,7 @@
 mod admission;
 mod adoption;
 mod certificates;
+mod conformance;
 mod fixture;
 mod lifecycle;
 mod rendering;

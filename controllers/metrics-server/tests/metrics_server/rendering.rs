@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 use fitout_testkit::{Controller, Value, hub, json, optional_crd, yaml};
 
 use crate::{
-    fixture::{BINARY, EAST, Install, KIND, container},
+    fixture::{BINARY, EAST, Install, KIND, KUBELET_CA, container},
     target::{API, NAME, SYSTEM},
 };
 
-const KUBELET_CA: &str = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
 const VPA: &str = "VerticalPodAutoscaler";
 
 /// The last apply of each object whose path holds one of `parts`, without what differs from run to run.
