@@ -70,7 +70,8 @@ impl Turn<'_> {
         if !self.is_on_trial(member) {
             return None;
         }
-        let soak = self.progress.soak.as_ref().filter(|_| member.has(&self.plan.revision));
+        // A lapse that nobody saw may be a restore of the hub, which empties status. It only starts the soak over.
+        let soak = self.progress.soak.as_ref().filter(|_| self.fleet.was_watched && member.has(&self.plan.revision));
         match (member.state()?, soak.and_then(|soak| soak.ready.get(&member.name))) {
             (ChildState::Stalled(message), _) if has_given_up => Some(format!("stalled ({message})")),
             (ChildState::Unready(message), Some(_)) => Some(format!("turned unready during the soak ({message})")),

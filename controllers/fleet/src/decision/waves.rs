@@ -75,8 +75,9 @@ impl Turn<'_> {
         };
         let ready: BTreeMap<_, _> = own().filter_map(ready_since).collect();
         if !ready.is_empty() && !wave.soak.is_zero() {
-            // A cluster that is new to the soak has to go through all of it.
-            let former = former.filter(|soak| ready.keys().all(|cluster| soak.ready.contains_key(cluster)));
+            // A cluster that is new to the soak, or ready anew, has to go through all of it.
+            let former =
+                former.filter(|soak| ready.iter().all(|(cluster, since)| soak.ready.get(cluster) == Some(since)));
             let since = former.map_or(self.fleet.now, |soak| soak.since);
             self.progress.soak = Some(Soak { since, ready });
             if self.fleet.now < after(since, wave.soak) {

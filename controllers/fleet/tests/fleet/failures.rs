@@ -91,3 +91,37 @@ async fn failures_within_the_limit_are_reported_and_a_finished_roll_out_is_not_r
     assert_has(&scene.not_ready("Degraded").await, &["0 of 2"]);
     scene.finish(&["east", "west"], 2).await;
 }
+
+#[tokio::test]
+async fn a_lapse_while_the_controller_is_down_only_starts_the_soak_over() {
+    let mut scene = Scene::rolled_out("unseen", json!({})).await;
+    scene.edit(json!({"template": {"spec": {"size": 2}}, "waves": [canary("60m")]})).await;
+    scene.report("east", 2, State::Ready).await;
+    scene.not_ready("Soaking").await;
+    scene.set_clock(40);
+    scene.wait_clock_recorded().await;
+
+    scene.fleet.kill();
+    scene.report("east", 2, State::ReadyAgain).await;
+    scene.fleet.restart().await;
+    scene.settle().await;
+    scene.set_clock(70);
+    scene.wait_clock_recorded().await;
+    scene.not_ready("Soaking").await;
+    assert_eq!(scene.size("west").await, Some(1));
+
+    scene.set_clock(101);
+    scene.finish(&["west"], 2).await;
+}
+
+#[tokio::test]
+async fn a_cluster_that_goes_down_after_its_change_has_failed_and_is_rolled_back_while_down() {
+    let scene = Scene::rolled_out("went-down", json!({})).await;
+    scene.resize(2).await;
+    scene.sized("east", 2).await;
+    scene.set_reachable("east", false).await;
+    scene.settle().await;
+    scene.set_clock(11);
+    scene.sized("east", 1).await;
+    assert_has(&scene.not_ready("RolledBack").await, &["east was not ready within 10m"]);
+}

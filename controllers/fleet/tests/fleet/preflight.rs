@@ -2,7 +2,7 @@
 
 use fitout_testkit::{Value, json};
 
-use crate::scene::{APP, Scene, WIDGET, assert_has, canary, rollout, waves};
+use crate::scene::{APP, Scene, State, WIDGET, assert_has, canary, rollout, waves};
 
 #[tokio::test]
 async fn a_fault_in_the_last_wave_keeps_a_change_from_the_canary_too() {
@@ -36,7 +36,7 @@ async fn a_missing_label_fails_only_that_child_and_adding_it_mends_that() {
     assert!(scene.children().await.is_empty());
 
     scene.edit(json!({"maxFailures": 1})).await;
-    scene.report("east", 1, crate::scene::State::Ready).await;
+    scene.report("east", 1, State::Ready).await;
     assert_has(&scene.not_ready("Degraded").await, &["for west", "the label ring"]);
     scene.label("west", json!({"ring": "main"})).await;
     scene.finish(&["west"], 1).await;
@@ -105,4 +105,13 @@ async fn admission_refuses_what_it_can_see() {
     scene.not_ready("NoClusters").await;
     let other_kind = rollout(APP, json!({"template": {"kind": "ManagedResource"}}));
     assert_has(&scene.hub.try_apply(scene.ns, other_kind).await.unwrap_err().message, &["cannot be changed"]);
+}
+
+#[tokio::test]
+async fn a_template_too_large_to_keep_for_a_rollback_is_not_begun() {
+    let scene = Scene::new("large").await;
+    scene.join("east", json!({"ring": "canary"})).await;
+    scene.create(json!({"template": {"spec": {"words": ["x".repeat(1001 << 10)]}}})).await;
+    assert_has(&scene.not_ready("LimitExceeded").await, &["1,000 KiB"]);
+    assert!(scene.children().await.is_empty());
 }

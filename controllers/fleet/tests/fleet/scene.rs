@@ -2,7 +2,10 @@
 
 use std::{path::Path, time::SystemTime};
 
-use fitout_testkit::{Cluster, Controller, ControllerBuilder, Value, hub, json, scratch_dir, stand_in_crd, yaml};
+use fitout_testkit::{
+    Cluster, Controller, ControllerBuilder, Value, eventually, hub, json, scratch_dir, stand_in_crd, yaml,
+};
+use jiff::Timestamp;
 use tempfile::TempDir;
 
 pub const ROLLOUT: &str = "FleetRollout";
@@ -86,6 +89,18 @@ impl Scene {
     /// Puts the controller's clock this far ahead of the real one.
     pub fn set_clock(&self, minutes: u64) {
         std::fs::write(self.folder.path().join("clock"), (minutes * 60).to_string()).unwrap();
+    }
+
+    /// Waits until the stored progress has taken in the last jump of the clock.
+    pub async fn wait_clock_recorded(&self) {
+        let ahead: i64 = std::fs::read_to_string(self.folder.path().join("clock")).unwrap().parse().unwrap();
+        eventually("the time to be recorded", async || {
+            let state = self.hub.secret_value(self.ns, &format!("{APP}.fleetrollout.progress"), "state").await;
+            let state: Value = serde_json::from_str(&state).unwrap();
+            let seen = text(&state["state"]["progress"]["seenAt"]).parse::<Timestamp>();
+            seen.is_ok_and(|seen| seen.duration_since(Timestamp::now()).as_secs() > ahead - 300)
+        })
+        .await;
     }
 
     pub async fn status(&self) -> Value {

@@ -2,7 +2,7 @@
 
 use fitout_testkit::{Proxy, hub, json};
 
-use crate::scene::{APP, Scene, State, WIDGET, canary, waves};
+use crate::scene::{APP, Scene, State, WIDGET, canary, rollout, waves};
 
 #[tokio::test]
 async fn a_wave_changes_a_quarter_of_its_clusters_at_once_rounded_up() {
@@ -29,15 +29,7 @@ async fn a_soak_survives_a_restart_and_the_loss_of_status_but_unobserved_time_is
     scene.report("east", 2, State::Ready).await;
     scene.not_ready("Soaking").await;
     scene.set_clock(40);
-    // The time is recorded with the first reconcile that sees the jump.
-    let secret = format!("{APP}.fleetrollout.progress");
-    fitout_testkit::eventually("the soak so far to be recorded", async || {
-        let state: fitout_testkit::Value =
-            serde_json::from_str(&scene.hub.secret_value(scene.ns, &secret, "state").await).unwrap();
-        let seen: jiff::Timestamp = state["state"]["progress"]["seenAt"].as_str().unwrap().parse().unwrap();
-        seen > jiff::Timestamp::now()
-    })
-    .await;
+    scene.wait_clock_recorded().await;
 
     scene.fleet.kill();
     scene.set_clock(1000);
@@ -77,7 +69,7 @@ async fn overrides_apply_in_order_and_only_cluster_references_are_expanded() {
         {"clusterSelector": {"matchLabels": {"size": "large"}}, "spec": {"size": 3, "colour": null}},
         {"clusterSelector": {"matchLabels": {"size": "huge"}}, "spec": {"size": 4}},
     ]);
-    let mut rollout = crate::scene::rollout(APP, json!({"template": {"spec": {"words": words, "colour": "red"}}}));
+    let mut rollout = rollout(APP, json!({"template": {"spec": {"words": words, "colour": "red"}}}));
     rollout["spec"]["overrides"] = overrides;
     scene.hub.apply(scene.ns, rollout).await;
 
