@@ -2,6 +2,7 @@
 
 mod admission;
 mod capabilities;
+mod conformance;
 mod examples;
 mod fixture;
 mod istio;

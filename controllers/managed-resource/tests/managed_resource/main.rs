@@ -11,6 +11,7 @@ mod guard;
 mod health;
 mod lab;
 mod leadership;
+mod limits;
 mod ownership;
 mod pruning;
 mod rest;

@@ -1,0 +1,4 @@
+//! What holds for any input. `FITOUT_SEED` draws other cases.
+
+mod manifests;
+mod masking;
