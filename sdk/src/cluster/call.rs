@@ -53,7 +53,7 @@ impl Call {
     }
 
     /// Dependents go too: a Job's pods would by default be left behind.
-    pub(crate) fn delete(path: impl Into<String>, uid: &str, revision: Option<&str>) -> Self {
+    pub(crate) fn delete(path: impl Into<String>, uid: &str, revision: &str) -> Self {
         let options = serde_json::json!({
             "propagationPolicy": "Background",
             "preconditions": {"uid": uid, "resourceVersion": revision},

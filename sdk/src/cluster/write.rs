@@ -97,14 +97,16 @@ impl Cluster {
         Err(Error::retry(Reason::CONTESTED, "another writer came first ten times in a row").about(id))
     }
 
-    /// Deletes an object that was read, and not another that has since taken its name. One that is gone is no error.
+    /// Deletes an object exactly as it was read. One that is gone is no error; one that has changed meanwhile gives an
+    /// error that has the reconcile start over.
     pub async fn delete(&self, object: &Value) -> Result<()> {
         let id = ObjectId::in_json(object);
         self.check_reach(&id)?;
         let path = self.require_resource(&id).await?.path(&id);
-        match self.call(Call::delete(path, object["metadata"]["uid"].text(), None)).await {
-            Err(error) if !matches!(error.code(), Some(404 | 409)) => Err(error.about(&id)),
-            _ => Ok(()),
+        let (uid, revision) = (object["metadata"]["uid"].text(), object["metadata"]["resourceVersion"].text());
+        match optional(self.call(Call::delete(path, uid, revision)).await) {
+            Err(error) if error.code() == Some(409) => Err(Error::superseded().about(&id)),
+            deleted => deleted.map(drop).map_err(|error| error.about(&id)),
         }
     }
 

@@ -43,7 +43,7 @@ impl Site {
 
     /// Deletes exactly the revision that was looked at, and returns whether it is gone at once.
     pub(super) async fn delete(&self, id: &ObjectId, live: &Live) -> Result<bool> {
-        let call = Call::delete(self.resource.path(id), &live.uid, Some(&live.revision));
+        let call = Call::delete(self.resource.path(id), &live.uid, &live.revision);
         let answer = optional(self.cluster.call(call).await)?.unwrap_or_default();
         Ok(!crate::json::Json::is_deleting(&answer) || !self.tracker().note(&answer).state.is_deleting)
     }

@@ -8,8 +8,6 @@ mod outline;
 use std::collections::{BTreeMap, BTreeSet};
 
 use fitout_sdk::{Context, Error, ObjectId, Reason, Result};
-use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{Api, DeleteParams, Preconditions};
 use serde_json::{Value, json};
 
 use self::{
@@ -79,10 +77,10 @@ impl<'a> File<'a> {
             if ledger.created != Created::Nothing && self.parse(&rest, ledger.mode)?.is_bare() {
                 set_key(&mut rest, "data", self.key, None);
             }
-            let (meta, field) = (&rest["metadata"], |name| map["metadata"][name].as_str().map(str::to_owned));
+            let meta = &rest["metadata"];
             let contents = [&rest["data"], &rest["binaryData"], &meta["labels"], &meta["annotations"]];
             if ledger.created == Created::ConfigMap && contents.iter().all(|content| content.is_null()) {
-                vacant = Some(Preconditions { uid: field("uid"), resource_version: field("resourceVersion") });
+                vacant = Some(map.clone());
             } else {
                 *map = rest;
             }
@@ -90,12 +88,7 @@ impl<'a> File<'a> {
         };
         self.ctx.hub().modify(&self.id, edit).await?;
         let Some(as_read) = vacant else { return Ok(()) };
-        // Only that very revision is known to hold nothing of anyone else's.
-        let maps = Api::<ConfigMap>::namespaced(self.ctx.hub().client(), self.id.namespace());
-        match maps.delete(self.id.name(), &DeleteParams::default().preconditions(as_read)).await.map_err(Error::from) {
-            Err(error) if error.code() != Some(404) => Err(error.about(&self.id)),
-            _ => Ok(()),
-        }
+        self.ctx.hub().delete(&as_read).await
     }
 
     /// Leaves the entries, and frees the file for another federation.
