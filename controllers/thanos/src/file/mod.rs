@@ -8,6 +8,7 @@ mod outline;
 use std::collections::{BTreeMap, BTreeSet};
 
 use fitout_sdk::{Context, Error, ObjectId, Reason, Result};
+use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Value, json};
 
 use self::{
