@@ -83,7 +83,9 @@ impl Webhooks {
         let base = json!({
             "context_id": context.context_id.as_ref().unwrap_or(&run),
             "context_link": context.context_link,
-            "payload": {"id": run, "region": region.name, "manifests_revision": commit, "service": null, "version": null},
+            "payload": {
+                "id": run, "region": region.name, "manifests_revision": commit, "service": null, "version": null,
+            },
         });
         let webhooks = Self { receivers, base, run, open: Mutex::default() };
         webhooks.audit(None, Status::Pending);

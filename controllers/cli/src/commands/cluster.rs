@@ -15,6 +15,7 @@ use crate::terminal;
 
 const ACCOUNT_NAMESPACE: &str = "fitout-system";
 const ACCOUNT: &str = "fitout-hub";
+const TOKEN_TYPE: &str = "kubernetes.io/service-account-token";
 const RBAC: &str = "rbac.authorization.k8s.io";
 
 pub async fn add(args: &AddCluster) -> Result<ExitCode> {
@@ -82,7 +83,7 @@ async fn create_account(target: &Hub, role: &str, timeout: Duration) -> Result<S
         json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": ACCOUNT_NAMESPACE}}),
         json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": own}),
         binding,
-        json!({"apiVersion": "v1", "kind": "Secret", "type": "kubernetes.io/service-account-token", "metadata": of_token}),
+        json!({"apiVersion": "v1", "kind": "Secret", "type": TOKEN_TYPE, "metadata": of_token}),
     ] {
         target.cluster.create_or_update(object).await?;
     }

@@ -75,9 +75,10 @@ impl Lease {
                 }
             }
         };
+        let lost = Diagnostic::error(format!("{} was lost, so the work stopped", self.id), "run the command again");
         tokio::select! {
             biased;
-            () = keep => Err(Diagnostic::error(format!("{} was lost, so the work stopped", self.id), "run the command again")),
+            () = keep => Err(lost),
             result = work => result,
         }
     }

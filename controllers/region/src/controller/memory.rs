@@ -1,6 +1,9 @@
 //! What is kept of each service between reconciles, in memory only. Losing it costs a read of Vault and a rendering.
 
-use std::{collections::BTreeMap, collections::HashMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, HashMap},
+    sync::Arc,
+};
 
 use fitout_sdk::{ObjectId, Result, SecretValue};
 use jiff::Timestamp;

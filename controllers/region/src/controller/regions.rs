@@ -43,7 +43,8 @@ impl Reconciler for Regions {
             return charts::remove_all(ctx).await;
         }
         let message = format!(
-            "it still has services. To delete them and all that they run: kubectl delete servicemanifests -n {} -l {}={}",
+            "it still has services. To delete them and all that they run: \
+             kubectl delete servicemanifests -n {} -l {}={}",
             ctx.id().namespace(),
             crate::REGION_LABEL,
             ctx.id().name(),

@@ -126,7 +126,7 @@ fn refusal(RenderingError { message, remedy, template, .. }: RenderingError) -> 
     template.into_iter().fold(Error::stalled(RENDER_FAILED, format!("{message}; {remedy}")), Error::about)
 }
 
-/// Names are recorded in status, where nothing can mask them. A hash of a secret may be in one, as charts often have it.
+/// Names are recorded in status, where nothing can mask them. A secret's hash is let through: charts use those.
 fn check_names(real: &Rendering, stubbed: Option<&Rendering>, values: &Values) -> Result<()> {
     /// Anything shorter turns up in a hash by chance.
     const TELLING: usize = 6;

@@ -144,13 +144,12 @@ impl Interrupts {
     async fn guard<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let [interrupt, terminate] = &mut self.0;
         let interrupted = || Diagnostic::error("interrupted", "what was written goes on; apply again to finish");
+        let panicked = |_| Err(Diagnostic::error("fitout panicked", "report the message above as a bug"));
         tokio::select! {
             biased;
             _ = interrupt.recv() => Err(interrupted()),
             _ = terminate.recv() => Err(interrupted()),
-            result = AssertUnwindSafe(work).catch_unwind() => {
-                result.unwrap_or_else(|_| Err(Diagnostic::error("fitout panicked", "report the message above as a bug")))
-            }
+            result = AssertUnwindSafe(work).catch_unwind() => result.unwrap_or_else(panicked),
         }
     }
 }

@@ -99,8 +99,9 @@ impl Report {
         if format == Format::Json {
             let Self { region, revision, entries, diagnostics } = &self;
             let services = Vec::from_iter(entries.values());
-            let result = json!({"region": region, "revision": revision, "ok": ok, "services": services, "diagnostics": diagnostics});
-            terminal::print_json(&result)?;
+            terminal::print_json(&json!({
+                "region": region, "revision": revision, "ok": ok, "services": services, "diagnostics": diagnostics,
+            }))?;
         } else {
             let line = |entry: &Entry| {
                 let colour = match entry.result {
