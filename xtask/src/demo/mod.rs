@@ -1,8 +1,11 @@
 //! `cargo xtask demo`. A step is a file with a `STEP`, listed in [`STEPS`].
 
 mod cluster;
+mod event_logger;
+mod fleet;
 mod managed_resource;
 mod metrics_server;
+mod region;
 mod thanos;
 
 use std::time::Instant;
@@ -20,6 +23,9 @@ const STEPS: &[Step] = &[
     managed_resource::STEP,
     metrics_server::STEP,
     thanos::STEP,
+    event_logger::STEP,
+    region::STEP,
+    fleet::STEP, // always last
 ];
 
 /// One short scene. It fails with an error or a panic of the testkit, and shows only what it read from a server.
