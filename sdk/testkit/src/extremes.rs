@@ -82,13 +82,23 @@ pub const REPOSITORY: &[Extreme] = &[
         title: "a template that writes 10 GB",
         file: TEMPLATE,
         content: || b"{% for a in range(100000) %}{{ 'x' * 100000 }}{% endfor %}".into(),
-        refusal: Some("larger than 4 MiB"),
+        refusal: Some("the template runs too long"),
     },
     Extreme {
-        title: "a chart of 17 MiB",
+        title: "a template that writes 5 MB",
+        file: TEMPLATE,
+        content: || format!("{{% for a in range(50) %}}{}{{% endfor %}}", "x".repeat(100_000)).into(),
+        refusal: Some("the result is larger than 4 MiB"),
+    },
+    Extreme {
+        title: "a chart that packs to 2 MB",
         file: "charts/base/big",
-        content: || vec![b'x'; 17 << 20],
-        refusal: Some("larger than"),
+        content: || {
+            let mut noise = vec![0; 2_000_000];
+            fastrand::Rng::with_seed(1).fill(&mut noise);
+            noise
+        },
+        refusal: Some("at most 1000 KiB"),
     },
 ];
 

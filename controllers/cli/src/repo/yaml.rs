@@ -12,11 +12,14 @@ use crate::diagnostic::{Diagnostic, Result};
 const MAX_DEPTH: usize = 64;
 /// How much anchors and aliases may copy in one file, in about the bytes of memory that it takes.
 const MAX_COPIED: usize = 16 << 20;
+/// Parsed, a value takes far more memory than its text.
+const MAX_NODES: usize = 100_000;
 const NODE_BYTES: usize = 128;
 
 /// An empty file is null.
 pub fn parse(source: &Arc<Source>) -> Result<Node> {
-    let mut reader = Reader { source, parser: Parser::new_from_str(&source.text), anchors: HashMap::new(), copied: 0 };
+    let mut reader =
+        Reader { source, parser: Parser::new_from_str(&source.text), anchors: HashMap::new(), copied: 0, nodes: 0 };
     let mut document = Node { at: Span { source: source.clone(), line: 1, column: 1, width: 1 }, kind: Kind::Null };
     while let Some((event, at)) = reader.next()? {
         let node = reader.node(event, at, 0)?;
@@ -34,6 +37,7 @@ struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     anchors: HashMap<usize, Node>,
     copied: usize,
+    nodes: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -60,6 +64,10 @@ impl<'a> Reader<'a> {
     }
 
     fn node(&mut self, event: Event<'a>, at: Span, depth: usize) -> Result<Node> {
+        self.nodes += 1;
+        if self.nodes > MAX_NODES {
+            return Err(at.error("this file has more than 100,000 values", "keep large data in a config file"));
+        }
         if let Some(tag) = event.tag().filter(|tag| !tag.is_yaml_core_schema()) {
             return Err(at.error(format!("the tag `{}` is not supported", tag.original()), "put the value in quotes"));
         }

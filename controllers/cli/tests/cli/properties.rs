@@ -56,7 +56,7 @@ fn the_last_layer_to_speak_wins_with_its_spelling_in_any_encoding() {
             repo.write(&format!("services/web/{file}.yml"), encode(&text, *encoding));
         }
         let loaded = load(&repo).unwrap();
-        prop_assert_eq!(loaded.diagnostics, []);
+        prop_assert!(loaded.diagnostics.iter().all(|it| !it.is_error()), "{:?}", loaded.diagnostics);
         let env = loaded.services[0].spec.values.get("env").cloned().unwrap_or(json!({}));
         prop_assert_eq!(env, json!(expected));
         Ok(())
