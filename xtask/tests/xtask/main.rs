@@ -3,6 +3,7 @@
 mod alerts;
 mod backup;
 mod docs;
+mod guarantees;
 mod images;
 mod prometheus;
 mod releases;
