@@ -46,13 +46,18 @@ impl Context {
 
     /// Fails unless the server still has the spec and the inputs that this reconcile went by.
     pub(crate) async fn confirm_current(&self) -> Result<()> {
+        self.confirm_same_spec().await?;
+        if self.reads.still_hold().await? { Ok(()) } else { Err(Error::superseded()) }
+    }
+
+    pub(crate) async fn confirm_same_spec(&self) -> Result<()> {
         let call = Call::get(self.kind().resource.path(&self.id));
         let now = optional(self.env.hub.wire.call(call, None).await)?.unwrap_or_default();
         if !self.is_same_spec(&now) {
             self.learn(now);
             return Err(Error::superseded());
         }
-        if self.reads.still_hold().await? { Ok(()) } else { Err(Error::superseded()) }
+        Ok(())
     }
 
     pub(super) fn is_same_spec(&self, other: &serde_json::Value) -> bool {

@@ -18,8 +18,14 @@ const MAX_NOTES: usize = 20;
 
 impl Context {
     /// Stores the status set so far, for a decision that must outlive a crash before it is acted on.
+    ///
+    /// It fails if the object has changed or gone meanwhile, also with nothing to store, so what follows is never done
+    /// on a stale view.
     pub async fn save_status(&self) -> Result<()> {
-        self.write_status(true).await
+        let revision = self.draft.lock().stored.0.clone();
+        self.write_status(true).await?;
+        let has_written = self.draft.lock().stored.0 != revision;
+        if has_written || self.is_preview() { Ok(()) } else { self.confirm_same_spec().await }
     }
 
     pub(crate) async fn record_inventory(&self, inventory: &Inventory) -> Result<()> {

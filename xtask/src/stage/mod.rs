@@ -101,7 +101,6 @@ impl Stage {
     }
 
     /// Keeps a process, a server or a folder for as long as the stage stands.
-    #[allow(dead_code, reason = "for steps that run a server of their own")]
     pub fn hold(&self, thing: impl Any) {
         self.held.borrow_mut().push(Box::new(thing));
     }
