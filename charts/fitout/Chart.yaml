@@ -32,6 +32,11 @@ dependencies:
   name: fitout-metrics-server
   repository: file://../fitout-metrics-server
   version: "0.1.0"
+- alias: region
+  condition: region.enabled
+  name: fitout-region
+  repository: file://../fitout-region
+  version: "0.1.0"
 - alias: thanos
   condition: thanos.enabled
   name: fitout-thanos

@@ -43,6 +43,8 @@ managed-resource:
   enabled: true
 metrics-server:
   enabled: true
+region:
+  enabled: true
 thanos:
   enabled: true
 vault-policy:

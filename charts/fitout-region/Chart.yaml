@@ -1,0 +1,14 @@
+# Written by `cargo xtask generate`. Do not edit.
+annotations:
+  fitout.dev/program: fitout-region
+  fitout.dev/resources: regions.fitout.dev,servicemanifests.fitout.dev
+apiVersion: v2
+appVersion: "0.1.0"
+dependencies:
+- name: fitout-library
+  repository: file://../fitout-library
+  version: 1.x
+description: The fitout controller for Region and ServiceManifest
+kubeVersion: ">=1.33.0-0"
+name: fitout-region
+version: "0.1.0"
