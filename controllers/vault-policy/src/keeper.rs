@@ -73,6 +73,8 @@ impl Keeper<'_> {
         }
         let known = self.entry(name).map(|entry| entry.teams.clone()).unwrap_or_default();
         for former in known.iter().filter(|known| Some(*known) != team.as_ref()) {
+            // Fails if the spec has moved on, and may want this team again.
+            self.ctx.save_status().await?;
             self.take_from(former, name).await?;
             self.record(name, |entry| entry.teams.retain(|known| known != former));
         }

@@ -44,6 +44,8 @@ impl Reconciler for Policies {
         keeper.keep_policy(&name).await?;
         keeper.keep_team(&name, team).await?;
         for former in keeper.entries().iter().filter(|entry| entry.name != name) {
+            // Fails if the spec has moved on, and may want this policy again.
+            ctx.save_status().await?;
             keeper.remove(former).await?;
         }
         keeper.finish();

@@ -45,7 +45,7 @@ pub const MANIFESTS: &[Extreme] = &[
     Extreme { title: "aliases of a long text", file: "a.yaml", content: || long_aliases(HEAD), refusal: TOO_BIG },
     Extreme { title: "100,000 levels", file: "a.yaml", content: || nesting(HEAD), refusal: Some("limit of 64 levels") },
     Extreme { title: "3 million small maps", file: "a.yaml", content: || small_maps(60_000), refusal: TOO_BIG },
-    Extreme { title: "490,000 small maps", file: "a.json", content: || small_maps(9_600), refusal: None },
+    Extreme { title: "490,000 small maps", file: "a.yaml", content: || small_maps(9_600), refusal: None },
     Extreme { title: "5,000 objects of 31 MiB", file: "a.json", content: || json_maps(5_000, 6_400), refusal: None },
 ];
 
@@ -132,10 +132,12 @@ fn json_maps(count: usize, bytes: usize) -> Vec<u8> {
     (0..count).map(map).collect::<String>().into()
 }
 
-/// A map of one key is the value that takes the most memory for its text. Each tower has fifty.
+/// A map of one key is the value that takes the most memory for its text. Each tower has fifty. The
+/// `---` has it read as YAML, which takes more than JSON.
 fn small_maps(towers: usize) -> Vec<u8> {
     let tower = format!("{}0{},", r#"{"a":"#.repeat(50), "}".repeat(50));
-    format!(r#"{{"apiVersion":"v1","kind":"Bag","metadata":{{"name":"a"}},"x":[{}0]}}"#, tower.repeat(towers)).into()
+    format!(r#"--- {{"apiVersion":"v1","kind":"Bag","metadata":{{"name":"a"}},"x":[{}0]}}"#, tower.repeat(towers))
+        .into()
 }
 
 fn alias_tower(head: &str) -> Vec<u8> {

@@ -1,8 +1,15 @@
 //! `cargo xtask bench`. A benchmark is a file with a `BENCHMARK`, listed in [`BENCHMARKS`].
 
+mod apps;
+mod events;
+mod limits;
+mod repository;
 mod rest;
+mod targets;
+mod workload;
 
 use std::num::NonZeroUsize;
+use std::os::unix::process::CommandExt;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -15,6 +22,11 @@ use crate::stage::{self, Binaries, Profile, guarded, heading, say};
 
 const BENCHMARKS: &[Benchmark] = &[
     rest::BENCHMARK, // one a line
+    apps::BENCHMARK,
+    targets::BENCHMARK,
+    events::BENCHMARK,
+    limits::BENCHMARK,
+    repository::BENCHMARK,
 ];
 
 /// One measurement. It starts what it needs, such as a [`Stage`](stage::Stage), and prints tables.
@@ -63,6 +75,12 @@ fn benchmark_names() -> PossibleValuesParser {
 }
 
 pub async fn run(args: Args) -> Result<()> {
+    // This process is a contender, and shares the cores: as a debug build it would slow the floor and flatter the rest.
+    if cfg!(debug_assertions) && !args.debug {
+        let release = Binaries::build(["xtask"], Profile::Release).await?;
+        let mut again = std::process::Command::new(release.path("xtask")?);
+        return Err(again.args(std::env::args_os().skip(1)).exec()).context("cannot run the release build of xtask");
+    }
     let is_wanted = |benchmark: &&Benchmark| args.name.as_ref().is_none_or(|name| name == benchmark.name);
     let benchmarks: Vec<&Benchmark> = BENCHMARKS.iter().filter(is_wanted).collect();
     let controllers = if args.controllers.is_empty() { every_controller()? } else { args.controllers };
@@ -100,10 +118,13 @@ fn every_controller() -> Result<Vec<String>> {
 
 /// A process's resident memory now, in MiB.
 fn resident_mib(pid: u32) -> Result<f64> {
+    memory_mib(pid, "VmRSS:")
+}
+
+fn memory_mib(pid: u32, field: &str) -> Result<f64> {
     let path = format!("/proc/{pid}/status");
     let status = std::fs::read_to_string(&path).with_context(|| format!("cannot read {path}; this needs Linux"))?;
-    let kib =
-        status.lines().find_map(|line| line.strip_prefix("VmRSS:")?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
+    let kib = status.lines().find_map(|line| line.strip_prefix(field)?.trim().strip_suffix(" kB")?.parse::<f64>().ok());
     Ok(kib.with_context(|| format!("process {pid} has ended"))? / 1024.0)
 }
 
