@@ -92,8 +92,8 @@ impl Call {
         Self { ungated: true, ..self }
     }
 
-    pub(super) fn is_read(&self) -> bool {
-        self.method == Method::GET
+    pub(super) fn is_write(&self) -> bool {
+        self.method != Method::GET && !self.query.iter().any(|(key, _)| *key == "dryRun")
     }
 
     pub(super) fn into_request(self) -> Result<Request<Body>> {

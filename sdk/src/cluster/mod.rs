@@ -4,6 +4,7 @@ pub(crate) mod call;
 mod connection;
 pub(crate) mod discovery;
 pub(crate) mod feed;
+pub(crate) mod fence;
 pub(crate) mod kinds;
 mod kubeconfig;
 pub(crate) mod link;
@@ -95,7 +96,10 @@ impl Cluster {
     }
 
     pub(crate) async fn call(&self, call: Call) -> Result<Value> {
-        if !call.is_read() {
+        if call.is_write() {
+            if let Some(fence) = &self.reads.fence {
+                fence.pass().await?;
+            }
             *self.reads.answers.lock() = None;
         }
         self.link.wire.call(call, self.user.as_deref()).await

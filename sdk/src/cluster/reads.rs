@@ -26,6 +26,7 @@ pub(crate) struct Reads {
     pub(crate) watch_namespace: String,
     /// Objects that stand in for the hub's own, under `diff`.
     pub(crate) overlay: Arc<HashMap<ObjectId, Value>>,
+    pub(crate) fence: Option<super::fence::Fence>,
     pub(crate) subscriptions: Mutex<Vec<Subscription>>,
     pub(crate) scrubber: Mutex<Scrubber>,
     /// Answers that still hold, as far as the watches have told. `None` once this reconcile has written.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Context;
 use crate::{
     Error, Result,
-    cluster::call::{Call, optional},
+    cluster::call::Call,
     engine::{
         inventory::{Place, Side},
         mark::Mark,
@@ -46,21 +46,10 @@ impl Context {
 
     /// Fails unless the server still has the spec and the inputs that this reconcile went by.
     pub(crate) async fn confirm_current(&self) -> Result<()> {
-        self.confirm_same_spec().await?;
-        if self.reads.still_hold().await? { Ok(()) } else { Err(Error::superseded()) }
-    }
-
-    pub(crate) async fn confirm_same_spec(&self) -> Result<()> {
-        let call = Call::get(self.kind().resource.path(&self.id));
-        let now = optional(self.env.hub.wire.call(call, None).await)?.unwrap_or_default();
-        if !self.is_same_spec(&now) {
-            self.learn(now);
-            return Err(Error::superseded());
+        if let Some(fence) = &self.reads.fence {
+            fence.check().await?;
+            fence.witness(&self.object);
         }
-        Ok(())
-    }
-
-    pub(super) fn is_same_spec(&self, other: &serde_json::Value) -> bool {
-        ["uid", "generation"].iter().all(|field| other["metadata"][field] == self.object["metadata"][field])
+        if self.reads.still_hold().await? { Ok(()) } else { Err(Error::superseded()) }
     }
 }

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 use super::Context;
 use crate::{
     Error, Reason, Result,
-    cluster::call::{Call, optional},
+    cluster::{
+        call::{Call, optional},
+        fence::spec_of,
+    },
     engine::inventory::Inventory,
     json::Json,
     names,
@@ -22,10 +25,11 @@ impl Context {
     /// It fails if the object has changed or gone meanwhile, also with nothing to store, so what follows is never done
     /// on a stale view.
     pub async fn save_status(&self) -> Result<()> {
-        let revision = self.draft.lock().stored.0.clone();
         self.write_status(true).await?;
-        let has_written = self.draft.lock().stored.0 != revision;
-        if has_written || self.is_preview() { Ok(()) } else { self.confirm_same_spec().await }
+        match &self.reads.fence {
+            Some(fence) => fence.pass().await,
+            None => Ok(()),
+        }
     }
 
     pub(crate) async fn record_inventory(&self, inventory: &Inventory) -> Result<()> {
@@ -129,7 +133,7 @@ impl Context {
             }
             let now = optional(self.env.hub.wire.call(Call::get(&path), None).await)?.unwrap_or_default();
             let is_same_object = now["metadata"]["uid"] == self.object["metadata"]["uid"];
-            if !is_same_object || now["status"] != stored || (for_this_spec && !self.is_same_spec(&now)) {
+            if !is_same_object || now["status"] != stored || (for_this_spec && spec_of(&now) != spec_of(&self.object)) {
                 self.learn(now);
                 break;
             }
@@ -168,7 +172,7 @@ impl Context {
     }
 
     /// Passes on a read of the object that shows the store to be behind; null if it is gone.
-    pub(super) fn learn(&self, object: Value) {
+    fn learn(&self, object: Value) {
         match object {
             Value::Null => self.env.store.remove(&self.key, self.object["metadata"]["uid"].text()),
             object => self.env.store.note(&self.key, object),
@@ -176,6 +180,7 @@ impl Context {
     }
 
     fn take_in(&self, object: Value) {
+        self.reads.fence.iter().for_each(|fence| fence.witness(&object));
         self.draft.lock().stored = (object["metadata"]["resourceVersion"].text().into(), object["status"].clone());
         self.env.store.note(&self.key, object);
     }

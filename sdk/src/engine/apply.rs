@@ -97,10 +97,10 @@ impl Pass<'_> {
             self.sites.start(ctx, place.side, resource).await?;
         }
         self.inventory = inventory(ctx).await?;
-        let (mut has_gaps, mut must_create) = (false, false);
+        let mut has_gaps = false;
         for (place, resource) in served().collect::<Vec<_>>() {
             let live = self.sites.open(ctx, place.side, resource).await?.tracker().get(&place.id);
-            must_create |= live.is_none();
+
             has_gaps |=
                 live.is_some_and(|live| live.is_owned_by(ctx.mark())) && !self.inventory.records.contains_key(place);
         }
@@ -120,10 +120,6 @@ impl Pass<'_> {
         new.iter().for_each(|place| self.inventory.set(place, Record::Wanted));
         if new.is_empty() {
             ctx.set_inventory(&self.inventory);
-            // No write of status proves that the owner still exists, and what is created for a deleted one leaks.
-            if must_create {
-                ctx.confirm_same_spec().await?;
-            }
         } else {
             ctx.record_inventory(&self.inventory).await?;
         }

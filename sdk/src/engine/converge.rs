@@ -76,11 +76,14 @@ impl Converge<'_> {
                 None => self.create().await,
                 Some(live) if live.is_owned_by(self.ctx.mark()) => self.update(live).await,
                 // Refusing or taking someone else's object is decided on a fresh read only.
-                Some(_) if !must_read => Err(Error::superseded()),
+                Some(_) if !must_read => {
+                    must_read = true;
+                    continue;
+                }
                 Some(live) => self.claim(live, &object).await,
             };
             match step {
-                Err(error) if error.is_superseded() || error.code() == Some(409) => must_read = true,
+                Err(error) if error.code() == Some(409) => must_read = true,
                 Err(error) if error.code() == Some(404) && live.is_some() => must_read = true,
                 Err(error) if error.code() == Some(404) => {
                     self.site.cluster.link.discovery.forget(self.id().group());

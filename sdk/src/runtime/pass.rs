@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     Cluster, Context, DeletionPolicy, Error, Reason, Result,
-    cluster::reads::Reads,
+    cluster::{fence::Fence, reads::Reads},
     engine::{cleanup, inventory::Inventory},
     error::Class,
     json::Json,
@@ -32,7 +32,9 @@ const KEPT_BYTES: usize = 128 << 10;
 pub(super) async fn run(env: Arc<Env>, key: Key) {
     let Some((object, mut memory)) = env.store.begin(&key) else { return env.queue.done(&key, None, Duration::ZERO) };
     let span = telemetry::reconcile_span(&object);
-    let reads = Reads::listening(Some(env.listener(&key, true)), &env.settings.watch_namespace);
+    let mut reads = Reads::listening(Some(env.listener(&key, true)), &env.settings.watch_namespace);
+    let path = env.kinds[key.kind].resource.path(&crate::ObjectId::in_json(&object));
+    reads.fence = Some(Fence::new(env.hub.wire.clone(), path, &object));
     *reads.answers.lock() = Some(std::mem::take(&mut memory.answers));
     let ctx = Context::new(env.clone(), key.clone(), object.clone(), reads);
     ctx.draft.lock().fights = std::mem::take(&mut memory.fights);

@@ -2,6 +2,7 @@
 
 mod advice;
 mod burst;
+mod conformance;
 mod editing;
 mod fixture;
 mod following;
