@@ -67,7 +67,7 @@ impl Converge<'_> {
             return Ok(ended);
         }
         let mut must_read = live.is_none() && (!self.is_new || self.id().is_namespace());
-        let mut object = Value::Null;
+        let (mut object, mut is_following) = (Value::Null, false);
         for _ in 0..ATTEMPTS {
             if must_read {
                 (live, object) = self.site.fetch(self.id()).await?.map_or((None, Value::Null), |(l, o)| (Some(l), o));
@@ -75,6 +75,12 @@ impl Converge<'_> {
             let step = match &live {
                 None => self.create().await,
                 Some(live) if live.is_owned_by(self.ctx.mark()) => self.update(live).await,
+                // The watch comes before the read that a refusal rests on, or a change in between would be missed.
+                Some(live) if !is_following && !self.may_take(live) => {
+                    self.site.follow(self.ctx, self.id(), live).await?;
+                    (is_following, must_read) = (true, true);
+                    continue;
+                }
                 // Refusing or taking someone else's object is decided on a fresh read only.
                 Some(_) if !must_read => {
                     must_read = true;
@@ -189,12 +195,12 @@ impl Converge<'_> {
         Ok(self.settle(&applied))
     }
 
+    fn may_take(&self, Live { state, .. }: &Live) -> bool {
+        state.owner.is_none() && !state.is_deleting && (self.ctx.lifecycle().adopt || self.record == Record::Shared)
+    }
+
     /// An object that exists and does not carry our mark.
     async fn claim(&mut self, live: &Live, object: &Value) -> Result<Outcome> {
-        let may_adopt = self.ctx.lifecycle().adopt || self.record == Record::Shared;
-        if live.state.owner.is_some() || !may_adopt || live.state.is_deleting {
-            self.site.follow(self.ctx, self.id(), live).await?;
-        }
         let refusal = match &live.state.owner {
             _ if live.state.is_deleting => {
                 Error::retry(Reason::CONFLICT, "another object of this name is being deleted")
@@ -207,7 +213,7 @@ impl Converge<'_> {
                     format!("it belongs to {owner}. Remove it there, or choose another name"),
                 )
             }
-            None if !may_adopt => Error::stalled(
+            None if !self.may_take(live) => Error::stalled(
                 Reason::CONFLICT,
                 "it exists and has no owner mark. Set spec.adopt to take it over, or delete it",
             ),
@@ -310,7 +316,7 @@ impl Converge<'_> {
     }
 
     async fn send(&self, call: Call) -> Result<Live> {
-        Ok(self.site.tracker().note(&self.site.cluster.call(call).await?))
+        Ok(self.site.note(&self.site.cluster.call(call).await?))
     }
 
     fn paused(&self) -> Option<Outcome> {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     inventory::{Place, Side},
+    mark::Mark,
     tracker::{Live, Tracker},
 };
 use crate::{
@@ -22,6 +23,7 @@ pub(super) struct Site {
     pub(super) cluster: Cluster,
     pub(super) resource: Arc<Resource>,
     feed: Arc<Feed<Tracker>>,
+    owner: Mark,
 }
 
 impl Site {
@@ -29,23 +31,28 @@ impl Site {
         &self.feed.observer
     }
 
+    /// Reads an answer of the server, and lets the tracker know of it.
+    pub(super) fn note(&self, object: &Value) -> Live {
+        self.tracker().note(object, &self.owner)
+    }
+
     /// The object as the server has it now.
     pub(super) async fn fetch(&self, id: &ObjectId) -> Result<Option<(Live, Value)>> {
         let object = optional(self.cluster.call(Call::get(self.resource.path(id))).await)?;
-        Ok(object.map(|object| (self.tracker().note(&object), object)))
+        Ok(object.map(|object| (self.note(&object), object)))
     }
 
     /// A merge patch of exactly the revision that was looked at.
     pub(super) async fn patch(&self, id: &ObjectId, live: &Live, mut patch: Value) -> Result<Live> {
         patch["metadata"]["resourceVersion"] = json!(live.revision);
-        Ok(self.tracker().note(&self.cluster.call(Call::merge_patch(self.resource.path(id), &patch)).await?))
+        Ok(self.note(&self.cluster.call(Call::merge_patch(self.resource.path(id), &patch)).await?))
     }
 
     /// Deletes exactly the revision that was looked at, and returns whether it is gone at once.
     pub(super) async fn delete(&self, id: &ObjectId, live: &Live) -> Result<bool> {
         let call = Call::delete(self.resource.path(id), &live.uid, &live.revision);
         let answer = optional(self.cluster.call(call).await)?.unwrap_or_default();
-        Ok(!crate::json::Json::is_deleting(&answer) || !self.tracker().note(&answer).state.is_deleting)
+        Ok(!crate::json::Json::is_deleting(&answer) || !self.note(&answer).state.is_deleting)
     }
 
     /// Has the owner woken by changes of an object that is not its own.
@@ -74,7 +81,11 @@ impl Sites {
             Query { labels: mark.selector(), metadata_only: !resource.has_health, ..Query::metadata(resource.clone()) };
         let feed = cluster.link.applied.get(query, || Tracker::new(resource.clone(), mark.clone()));
         ctx.listen(|listener| feed.listen(mark.owner.clone(), listener));
-        Ok(self.0.entry((side, resource.clone())).or_insert(Arc::new(Site { cluster, resource, feed })).clone())
+        Ok(self
+            .0
+            .entry((side, resource.clone()))
+            .or_insert(Arc::new(Site { cluster, resource, feed, owner: mark.clone() }))
+            .clone())
     }
 
     pub(super) async fn open(&mut self, ctx: &Context, side: Side, resource: Arc<Resource>) -> Result<Arc<Site>> {

@@ -113,16 +113,16 @@ impl Tracker {
         owned.filter_map(identify).collect()
     }
 
-    /// Takes in an answer from the server, unless the watch is already past it.
-    pub(crate) fn note(&self, object: &Value) -> Live {
+    /// Takes in an answer that an owner got from the server, unless the watch is already past it.
+    ///
+    /// The watch then has no news for anyone, so what concerns another owner is left for it to deliver.
+    pub(crate) fn note(&self, object: &Value, by: &Mark) -> Live {
         let live = Live::of(object, &self.resource, &self.mark);
         let mut cache = self.cache.lock();
         let key = key_of(object);
         let is_news = |than: &str| is_later(&live.revision, than);
-        if live.state.has_labels
-            && is_news(&cache.reached)
-            && cache.objects.get(&key).is_none_or(|o| is_news(&o.revision))
-        {
+        let succeeds = cache.objects.get(&key).is_none_or(|known| known.is_owned_by(by) && is_news(&known.revision));
+        if live.state.has_labels && live.is_owned_by(by) && is_news(&cache.reached) && succeeds {
             cache.objects.insert(key, live.clone());
         }
         live
@@ -178,5 +178,35 @@ impl Observer for Tracker {
             Event::Apply(object) => self.change(object, false, listeners),
             Event::Delete(object) => self.change(object, true, listeners),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn what_one_owner_learns_first_still_wakes_the_other() {
+        let [a, b] = ["a", "b"].map(|name| Mark::new("hub", "Kind", "n", name));
+        let object = |revision: &str, owner: &Mark| {
+            let mut object = json!({"metadata": {"name": "it", "uid": "u", "resourceVersion": revision}});
+            owner.stamp(&mut object, None);
+            object
+        };
+        let tracker = Tracker::new(Arc::new(Resource::known("v1", "ConfigMap", "configmaps", true)), a.clone());
+        let (listeners, wakes) = (Arc::<Listeners>::default(), Arc::<AtomicUsize>::default());
+        let count = wakes.clone();
+        let wake = Arc::new(move || _ = count.fetch_add(1, Relaxed));
+        let _subscription = listeners.listen(b.owner.clone(), wake, Arc::new(()));
+        let deliver = |object| tracker.observe(Event::Apply(serde_json::from_value(object).unwrap()), &listeners);
+
+        deliver(object("1", &a));
+        tracker.note(&object("2", &b), &a);
+        deliver(object("2", &b));
+        assert_eq!(wakes.load(Relaxed), 1);
     }
 }
