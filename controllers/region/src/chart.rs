@@ -22,6 +22,8 @@ pub enum ChartError {
     UnsafePath(String),
     #[error("the chart is larger than {} MiB", Chart::MAX_BYTES >> 20)]
     TooLarge,
+    #[error("the chart has more than {0} files and folders")]
+    TooManyFiles(usize),
     #[error("the chart packs to {} KiB, and a cluster stores at most {} KiB", .0 >> 10, MAX_PACKED >> 10)]
     TooLargePacked(usize),
     #[error("the chart's content has the digest {found}, not {expected}")]

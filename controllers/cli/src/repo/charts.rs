@@ -163,8 +163,11 @@ fn read(files: &Files, folder: &str, label: String) -> Result<LoadedChart> {
                 }
             }
             entries += 1;
-            if size > Chart::MAX_BYTES || entries > MAX_ENTRIES {
+            if size > Chart::MAX_BYTES {
                 return Err(refuse(ChartError::TooLarge));
+            }
+            if entries > MAX_ENTRIES {
+                return Err(refuse(ChartError::TooManyFiles(MAX_ENTRIES)));
             }
         }
     }

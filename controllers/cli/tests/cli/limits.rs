@@ -24,10 +24,10 @@ fn a_repository_past_each_limit_is_refused_under_a_memory_cap() {
 
 #[test]
 fn a_chart_past_each_limit_is_refused_under_a_memory_cap() {
-    for (files, bytes) in [(6, 3 << 20), (5_001, 0)] {
+    for (files, bytes, limit) in [(6, 3 << 20, "larger than 16 MiB"), (5_001, 0, "more than 5000 files")] {
         let repo = Repo::starter();
         (0..files).for_each(|number| repo.write(&format!("charts/base/files/{number}"), vec![b'x'; bytes]));
-        verify(&repo, CAP_MIB).exits(1).says(&["charts/base: the chart is larger"]);
+        verify(&repo, CAP_MIB).exits(1).says(&["charts/base: the chart", limit]);
     }
     let repo = Repo::starter();
     repo.write("charts/base/templates/big.yaml", "{{ range until 340 }}# {{ repeat 100000 \"x\" }}\n{{ end }}");
