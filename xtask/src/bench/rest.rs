@@ -14,13 +14,14 @@ use crate::stage::{Stage, example, progress, say, table, text};
 
 pub const BENCHMARK: Benchmark = Benchmark {
     name: "rest",
-    title: "memory and requests at rest, writes on restart, and the time to undo drift",
+    title: "memory and requests at rest, writes on restart, and the time to undo drift and to fail over",
     binaries: None,
     programs: &[HELM],
     size: (20, "drifts"),
     run: |bench| Box::pin(run(bench)),
 };
 
+const FAILOVERS: usize = 5;
 const WINDOW: Duration = Duration::from_secs(30);
 /// A controller that has sent nothing for this long has finished its work.
 const SETTLED: Duration = Duration::from_secs(3);
@@ -67,6 +68,14 @@ async fn run(bench: &Bench) -> Result<()> {
         let row = [bench.size.to_string(), format!("{median:.1?}"), format!("{worst:.1?}")];
         table(["Drifts undone", "Median", "Worst"], [row]);
         say("Each is timed from sending the change until a watch shows the value restored.");
+
+        subject.controller.terminate().await;
+        let (median, worst) = median_and_worst(progress("Stopping leaders", fail_over(&stage, subject)).await?)?;
+        table(
+            ["Failovers", "Median", "Worst"],
+            [[FAILOVERS.to_string(), format!("{median:.1?}"), format!("{worst:.1?}")]],
+        );
+        say("Each is timed from sending the leader SIGTERM until the standby has begun to reconcile.");
     }
     Ok(())
 }
@@ -173,6 +182,20 @@ async fn drift(Stage { hub, east, .. }: &Stage, namespace: &str, count: usize) -
         let repair = tokio::time::timeout(TIMEOUT, repairs.try_next()).await.unwrap_or(Ok(None))?;
         ensure!(repair.is_some(), "the watch on ConfigMap {name} ended, or ran {TIMEOUT:?}, without showing a repair");
         times.push(began.elapsed());
+    }
+    Ok(times)
+}
+
+async fn fail_over(stage: &Stage, subject: &Subject<'_>) -> Result<Vec<Duration>> {
+    let binary = stage.binaries.path(&format!("fitout-{}", subject.name))?;
+    let replica = || Controller::builder(binary, &stage.hub, subject.namespace).flag("--leader-elect", true).start();
+    let (mut leader, mut times) = (replica().await, Vec::new());
+    for _ in 0..FAILOVERS {
+        let standby = replica().await;
+        let began = Instant::now();
+        tokio::join!(leader.terminate(), standby.wait_log("\"started\""));
+        times.push(began.elapsed());
+        leader = standby;
     }
     Ok(times)
 }
