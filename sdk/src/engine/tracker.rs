@@ -194,7 +194,7 @@ mod tests {
         let [a, b] = ["a", "b"].map(|name| Mark::new("hub", "Kind", "n", name));
         let object = |revision: &str, owner: &Mark| {
             let mut object = json!({"metadata": {"name": "it", "uid": "u", "resourceVersion": revision}});
-            owner.stamp(&mut object, None);
+            owner.stamp(&mut object, Some(Digest::of([])));
             object
         };
         let tracker = Tracker::new(Arc::new(Resource::known("v1", "ConfigMap", "configmaps", true)), a.clone());
