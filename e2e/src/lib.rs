@@ -1,0 +1,1 @@
+//! Tests of the installed charts in kind.
