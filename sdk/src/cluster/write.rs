@@ -15,7 +15,22 @@ pub(crate) const NO_SUCH_REVISION: &str = "1";
 
 /// Apart from the engine's, so that these helpers never remove a field that the engine applied.
 const FIELD_MANAGER: &str = "fitout-direct";
-const ATTEMPTS: u32 = 10;
+
+/// The tries at a read and a write that depends on it.
+#[derive(Default)]
+pub(crate) struct Attempts(u32);
+
+impl Attempts {
+    /// Another writer came first. Pauses before the next try, or gives up.
+    pub(crate) async fn lost(&mut self) -> Result<()> {
+        self.0 += 1;
+        if self.0 == 10 {
+            return Err(Error::retry(Reason::CONTESTED, "another writer came first ten times in a row"));
+        }
+        tokio::time::sleep(backoff::delay(self.0, Duration::from_millis(5), Duration::from_secs(1))).await;
+        Ok(())
+    }
+}
 
 /// What a write came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,7 +81,8 @@ impl Cluster {
         let resource = self.require_resource(id).await.map_err(|error| error.about(id))?;
         self.follow(&resource, &id.namespace, &id.name, "").await?;
         let explain = |error| self.explain(error, id.is_secret()).about(id);
-        for attempt in 1..=ATTEMPTS {
+        let mut attempts = Attempts::default();
+        loop {
             let before = optional(self.call(Call::get(resource.path(id))).await).map_err(explain)?;
             let mut after = before.clone();
             edit(&mut after)?;
@@ -89,12 +105,11 @@ impl Cluster {
             };
             match self.call(call.query("fieldManager", FIELD_MANAGER)).await {
                 Err(error) if error.code() == Some(409) || (error.code() == Some(404) && before.is_some()) => {
-                    tokio::time::sleep(backoff::delay(attempt, Duration::from_millis(5), Duration::from_secs(1))).await;
+                    attempts.lost().await.map_err(|error| error.about(id))?;
                 }
                 written => return written.map(|_| change).map_err(explain),
             }
         }
-        Err(Error::retry(Reason::CONTESTED, "another writer came first ten times in a row").about(id))
     }
 
     /// Deletes an object exactly as it was read. One that is gone is no error; one that has changed meanwhile gives an

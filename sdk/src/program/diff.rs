@@ -13,6 +13,7 @@ use crate::{
         link::Link,
         reads::Reads,
         wire::Gate,
+        write::Attempts,
     },
     json::Json,
     runtime::{Env, pass::guarded, store::Key},
@@ -109,17 +110,28 @@ impl Preview {
     /// The object as the hub would store it: validated, with its defaults, and with the status that it has now.
     async fn as_stored(&self, kind: usize, object: &Object) -> Result<Value> {
         let (resource, wire, id) = (&self.env.kinds[kind].resource, &self.env.hub.wire, object.id());
-        // Replacing, unlike applying, also drops the fields that the file no longer has, whoever set them.
-        let mut body = object.body.clone();
-        let trial = match optional(wire.call(Call::get(resource.path(&id)), None).await)? {
-            Some(live) => {
-                body["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
-                Call::replace(resource.path(&id), &body)
-            }
-            None => Call::create(resource.collection(&id.namespace), &body),
+        // Its controller may write the status between the read and the dry run.
+        let attempt = || async {
+            // Replacing, unlike applying, also drops the fields that the file no longer has, whoever set them.
+            let mut body = object.body.clone();
+            let trial = match optional(wire.call(Call::get(resource.path(&id)), None).await)? {
+                Some(live) => {
+                    body["metadata"]["resourceVersion"] = live["metadata"]["resourceVersion"].clone();
+                    Call::replace(resource.path(&id), &body)
+                }
+                None => Call::create(resource.collection(&id.namespace), &body),
+            };
+            // With no CRD or namespace yet, the file is all there is to go by.
+            let stored = optional(wire.call(trial.dry_run().query("fieldValidation", "Strict"), None).await);
+            stored.map(|stored| stored.unwrap_or(body))
         };
-        // With no CRD or namespace yet, the file is all there is to go by.
-        Ok(optional(wire.call(trial.dry_run().query("fieldValidation", "Strict"), None).await)?.unwrap_or(body))
+        let mut attempts = Attempts::default();
+        loop {
+            match attempt().await {
+                Err(error) if error.code() == Some(409) => attempts.lost().await?,
+                stored => return stored,
+            }
+        }
     }
 }
 

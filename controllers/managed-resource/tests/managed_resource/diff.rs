@@ -72,3 +72,22 @@ async fn it_shows_which_secret_key_changes_and_no_value() {
     assert_eq!(changed, ["password", "key"], "{shown}");
     assert!(!shown.contains("planted") && !shown.contains("cGxhbnRl") && !shown.contains("c3RlYWR5"), "{shown}");
 }
+
+#[tokio::test]
+async fn it_reads_again_when_the_object_is_created_or_changed_under_it() {
+    let lab = Lab::start("diff-race").await;
+    let objects = json!([config_map("new", "v")]);
+    let app = [resource("app", json!({"clusterRef": {"name": "east"}, "targetNamespace": lab.ns, "objects": objects}))];
+    for meanwhile in ["created", "changed"] {
+        let is_trial = |request: &Request| request.parameter("dryRun").is_some();
+        let held = lab.to_hub.when(is_trial).times(1).hang();
+        let interfere = async {
+            held.wait_hits(1).await;
+            lab.settle("app", [config_map("old", meanwhile)]).await;
+            held.remove();
+        };
+        let (shown, ()) = tokio::join!(diff(&lab, &app), interfere);
+        assert_eq!(shown.status.code(), Some(1), "{}", shown.stderr);
+        assert_mentions(&shown.stdout, &["# create ConfigMap", "# delete ConfigMap", meanwhile]);
+    }
+}
