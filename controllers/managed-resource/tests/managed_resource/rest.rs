@@ -27,9 +27,8 @@ async fn at_rest_and_after_a_restart_there_are_only_watches_and_the_lease() {
     let marks = (lab.to_hub.mark(), lab.to_east.mark());
     let renewals = || lab.to_hub.requests_since(marks.0).iter().filter(|request| request.is_lease()).count();
     eventually("two renewals of the lease", async || renewals() >= 2).await;
-    let is_probe = |request: &Request| matches!(&*request.path, "/version" | "/api/v1/namespaces/kube-system");
     let mut sent = [lab.to_hub.requests_since(marks.0), lab.to_east.requests_since(marks.1)].concat();
-    sent.retain(|request| !(request.is_watch() || request.is_lease() || is_probe(request)));
+    sent.retain(Request::is_work);
     assert!(sent.is_empty(), "{sent:#?}");
 
     assert!(lab.to_east.requests().iter().all(|request| format!("{:?}", request.version) == "HTTP/2.0"));

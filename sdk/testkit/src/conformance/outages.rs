@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::IsWrite;
 use super::baseline::deletions;
 use super::plan::{Outage, Phase};
-use super::state::{is_work, object_path};
+use super::state::object_path;
 use super::trials::{first_writes, provoke, until_hit};
 use super::world::{HUB, LULL, Site, World};
 use crate::{Proxy, Request, Rule, eventually};
@@ -27,7 +27,7 @@ pub(super) async fn suffer(world: &mut World<'_>, phase: Phase, outage: Outage) 
             let marks = world.marks();
             clusters(world).for_each(Proxy::cut);
             world.begin(phase).await;
-            let is_reaction = |(_, it): &(String, Request)| is_work(it) || (it.is_watch() && it.status.is_some());
+            let is_reaction = |(_, it): &(String, Request)| it.is_work() || (it.is_watch() && it.status.is_some());
             eventually("a watch to resume", async || world.requests_since(&marks).iter().any(is_reaction)).await;
             tokio::time::sleep(Duration::from_secs(1)).await;
             world.breathe().await;
@@ -74,7 +74,8 @@ pub(super) async fn suffer(world: &mut World<'_>, phase: Phase, outage: Outage) 
             let is_alone = world.routes().count() == 1;
             let targets = world.routes().filter(|(name, ..)| *name != HUB || is_alone);
             let hanging =
-                provoke(world, phase, targets.map(|(_, proxy, _)| proxy.when(is_work).hang()).collect(), 1).await;
+                provoke(world, phase, targets.map(|(_, proxy, _)| proxy.when(Request::is_work).hang()).collect(), 1)
+                    .await;
             tokio::time::sleep(LULL).await;
             hanging
         }

@@ -29,12 +29,6 @@ pub(super) fn is_event(request: &Request) -> bool {
     request.path.starts_with("/apis/events.k8s.io/")
 }
 
-/// Whether a request is one that a controller at rest does not send.
-pub(super) fn is_work(request: &Request) -> bool {
-    let is_probe = matches!(&*request.path, "/version" | "/api/v1/namespaces/kube-system");
-    !(request.is_watch() || request.is_lease() || is_probe)
-}
-
 /// The path of the object that a write is about.
 pub(super) fn object_path(request: &Request) -> String {
     let parts: Vec<&str> = request.path.split('/').collect();

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::plan::Phase;
 use super::secrecy::Secrecy;
 use super::spans::Spans;
-use super::state::{Address, Objects, State, is_effect, is_work, object_path};
+use super::state::{Address, Objects, State, is_effect, object_path};
 use super::{Conformance, IsWrite};
 use crate::manifests::text;
 use crate::wait::Wait;
@@ -224,7 +224,7 @@ impl<'a> World<'a> {
                 if !self.companions.is_empty() {
                     faults = State::of(&self.objects().await).differences(&state, &BTreeSet::new());
                 }
-                let work = self.requests_since(&marks).into_iter().filter(|(_, request)| is_work(request));
+                let work = self.requests_since(&marks).into_iter().filter(|(_, request)| request.is_work());
                 faults.extend(work.map(|(cluster, request)| format!("it still sends {request:?} to {cluster}")));
                 faults.extend(was_busy.then(|| "a request is not answered yet".to_owned()));
             }

@@ -83,6 +83,12 @@ impl Request {
     pub fn is_lease(&self) -> bool {
         self.path.starts_with("/apis/coordination.k8s.io/")
     }
+
+    /// Whether a controller at rest does not send it: it is no watch, lease or reachability probe.
+    pub fn is_work(&self) -> bool {
+        let is_probe = matches!(&*self.path, "/version" | "/api/v1/namespaces/kube-system");
+        !(self.is_watch() || self.is_lease() || is_probe)
+    }
 }
 
 impl fmt::Debug for Request {
