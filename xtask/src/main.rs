@@ -4,6 +4,7 @@ mod bench;
 mod cargo;
 mod controllers;
 mod demo;
+mod e2e;
 mod generate;
 mod images;
 mod programs;
@@ -21,6 +22,7 @@ use tokio::signal::unix::{SignalKind, signal};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Test(test::Args),
+    E2e(e2e::Args),
     Demo(demo::Args),
     Bench(bench::Args),
     Generate(generate::Args),
@@ -32,6 +34,7 @@ impl Task {
     async fn run(self) -> Result<()> {
         match self {
             Self::Test(args) => test::run(args).await,
+            Self::E2e(args) => e2e::run(args).await,
             Self::Demo(args) => demo::run(args).await,
             Self::Bench(args) => bench::run(args).await,
             Self::Generate(args) => generate::run(args).await,

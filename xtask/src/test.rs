@@ -38,7 +38,7 @@ pub async fn run(args: Args) -> Result<()> {
     Err(test.exec()).context("cannot run cargo")
 }
 
-fn cargo_test(programs: &Path) -> Result<Command> {
+pub fn cargo_test(programs: &Path) -> Result<Command> {
     let mut test = cargo::command("test");
     test.arg("--no-fail-fast").env("FITOUT_TEST_BIN", programs);
     if env::var_os("RUST_TEST_THREADS").is_none() {

@@ -10,20 +10,23 @@ use ring::digest;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::BIN;
 use super::layer::Layer;
-use super::system::{ROOTS, USER};
 
 const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
 
 pub struct Image {
     pub repository: String,
     pub tag: String,
-    pub entry_point: String,
+    /// How a container of it is run: the `config` of the OCI image format.
+    pub process: Value,
     pub layers: Vec<Layer>,
 }
 
 impl Image {
+    pub fn name(&self) -> String {
+        format!("{}:{}", self.repository, self.tag)
+    }
+
     /// The file appears whole or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
         let mut files = Layer::default();
@@ -35,7 +38,7 @@ impl Image {
         let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers});
         let mut manifest = blob(&mut files, MANIFEST, manifest.to_string());
 
-        let name = format!("{}:{}", self.repository, self.tag);
+        let name = self.name();
         manifest["annotations"] =
             json!({"io.containerd.image.name": name, "org.opencontainers.image.ref.name": self.tag});
         files.file("oci-layout", json!({"imageLayoutVersion": "1.0.0"}).to_string());
@@ -62,15 +65,7 @@ impl Image {
             "architecture": architecture,
             "os": "linux",
             "created": "1970-01-01T00:00:00Z",
-            "config": {
-                "User": format!("{USER}:{USER}"),
-                "Entrypoint": [self.entry_point],
-                "Cmd": ["run"],
-                "Env": [format!("PATH={BIN}"), "HOME=/tmp", format!("SSL_CERT_FILE={ROOTS}")],
-                "WorkingDir": "/",
-                "ExposedPorts": {"8080/tcp": {}},
-                "Labels": {"org.opencontainers.image.version": env!("CARGO_PKG_VERSION")},
-            },
+            "config": self.process,
             "rootfs": {"type": "layers", "diff_ids": Vec::from_iter(layers.iter().map(|layer| &layer["digest"]))},
         })
     }
@@ -79,11 +74,14 @@ impl Image {
 /// Stores `contents` under their digest, and returns their descriptor.
 fn blob(files: &mut Layer, media_type: &str, contents: impl Into<Vec<u8>>) -> Value {
     let contents = contents.into();
-    let hash: String =
-        digest::digest(&digest::SHA256, &contents).as_ref().iter().map(|it| format!("{it:02x}")).collect();
+    let hash = sha256(&contents);
     let descriptor = json!({"mediaType": media_type, "digest": format!("sha256:{hash}"), "size": contents.len()});
     files.file(&place(&descriptor), contents);
     descriptor
+}
+
+pub fn sha256(contents: &[u8]) -> String {
+    digest::digest(&digest::SHA256, contents).as_ref().iter().map(|it| format!("{it:02x}")).collect()
 }
 
 fn place(descriptor: &Value) -> String {

@@ -8,17 +8,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::cargo::{self, Profile};
 use crate::controllers::{Built, Selection, program};
 use crate::programs::{self, pins};
-use archive::Image;
-use layer::Layer;
+pub use archive::{Image, sha256};
+pub use layer::{Entry, Layer};
+use system::{ROOTS, USER};
 
-const BIN: &str = "/usr/local/bin";
+pub const BIN: &str = "/usr/local/bin";
 /// The name that an archive loads under, and the charts' default. No runtime pulls it from anywhere else.
-const LOCAL_REGISTRY: &str = "localhost";
+pub const LOCAL_REGISTRY: &str = "localhost";
 const RUNS_HELM: &str = "region";
 
 /// Build an image archive for each controller, and print where it is
@@ -49,12 +51,7 @@ pub async fn run(args: Args) -> Result<()> {
     for controller in &built {
         let name = program(&controller.name);
         let path = folder.join(format!("{name}.tar"));
-        let image = Image {
-            repository: format!("{LOCAL_REGISTRY}/{name}"),
-            tag: args.tag.clone(),
-            entry_point: format!("{BIN}/{name}"),
-            layers: layers(controller).await?,
-        };
+        let image = of_controller(controller, &args.tag).await?;
         image.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
         println!("{}", path.display());
         if let Some(registry) = &args.push {
@@ -64,16 +61,37 @@ pub async fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-/// The first is the same in every image, so a node stores it once.
-async fn layers(Built { name, binary }: &Built) -> Result<Vec<Layer>> {
-    let mut executables = vec![(program(name), binary.clone())];
+pub async fn of_controller(Built { name, binary }: &Built, tag: &str) -> Result<Image> {
+    let program = program(name);
+    let entry_point = format!("{BIN}/{program}");
+    let mut executables = vec![(entry_point.clone(), binary.clone())];
     if name == RUNS_HELM {
-        executables.insert(0, ("helm".into(), programs::obtain(&[pins::HELM]).await?.join("helm")));
+        executables.insert(0, (format!("{BIN}/helm"), programs::obtain(&[pins::HELM]).await?.join("helm")));
     }
-    let mut layers = vec![system::layer(executables.iter().map(|(_, path)| path.as_path()))?];
-    for (name, path) in &executables {
+    let mut process = unprivileged(&entry_point);
+    process["Cmd"] = json!(["run"]);
+    process["ExposedPorts"] = json!({"8080/tcp": {}});
+    process["Labels"] = json!({"org.opencontainers.image.version": env!("CARGO_PKG_VERSION")});
+    let repository = format!("{LOCAL_REGISTRY}/{program}");
+    Ok(Image { repository, tag: tag.into(), process, layers: layers(&executables)? })
+}
+
+pub fn unprivileged(entry_point: &str) -> Value {
+    json!({
+        "User": format!("{USER}:{USER}"),
+        "Entrypoint": [entry_point],
+        "Env": [format!("PATH={BIN}"), "HOME=/tmp", format!("SSL_CERT_FILE={ROOTS}")],
+        "WorkingDir": "/",
+    })
+}
+
+/// Takes each executable's place in the image, and its file. The first layer is the same in every controller's image,
+/// so a node stores it once.
+pub fn layers(executables: &[(String, PathBuf)]) -> Result<Vec<Layer>> {
+    let mut layers = vec![system::layer(executables.iter().map(|(_, file)| file.as_path()))?];
+    for (place, file) in executables {
         let mut layer = Layer::default();
-        layer.copy(path, Path::new(BIN).join(name))?;
+        layer.copy(file, place)?;
         layers.push(layer);
     }
     Ok(layers)

@@ -7,6 +7,7 @@ mod installed;
 pub mod pins;
 mod unpack;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -14,6 +15,7 @@ use clap::builder::PossibleValuesParser;
 use futures::future::{join_all, try_join_all};
 use rattler_conda_types::Subdir;
 
+pub use apt::download_with_dependencies;
 use cache::Cache;
 use download::Downloader;
 pub use pins::ALL;
@@ -48,19 +50,28 @@ pub async fn obtain(programs: &[Program]) -> Result<PathBuf> {
             None => lacking.push(*program),
         }
     }
-    let packages = packages_for(&lacking, Subdir::current().map_or("this platform", Subdir::as_str))?;
+    for (name, path) in download(&cache, &lacking).await? {
+        cache.link(name, &path)?;
+    }
+    Ok(links)
+}
 
+/// The pinned builds of `programs` by name, whatever is on `PATH`.
+pub async fn pinned(programs: &[Program]) -> Result<BTreeMap<&'static str, PathBuf>> {
+    download(&Cache::open().await?, programs).await
+}
+
+async fn download(cache: &Cache, programs: &[Program]) -> Result<BTreeMap<&'static str, PathBuf>> {
+    let packages = packages_for(programs, Subdir::current().map_or("this platform", Subdir::as_str))?;
     let absent = |(build, names): &&Package| names.iter().any(|name| !cache.program(build, name).is_file());
     let absent: Vec<_> = packages.iter().filter(absent).collect();
     if !absent.is_empty() {
         eprintln!("Downloading from conda-forge into {}", cache.root().display());
         let downloader = Downloader::new()?;
-        try_join_all(absent.into_iter().map(|(build, names)| downloader.install(&cache, build, names))).await?;
+        try_join_all(absent.into_iter().map(|(build, names)| downloader.install(cache, build, names))).await?;
     }
-    for (build, names) in &packages {
-        names.iter().try_for_each(|name| cache.link(name, &cache.program(build, name)))?;
-    }
-    Ok(links)
+    let programs = packages.iter().flat_map(|(build, names)| names.iter().map(move |name| (build, *name)));
+    Ok(programs.map(|(build, name)| (name, cache.program(build, name))).collect())
 }
 
 /// A file to download, and the programs wanted from it.
@@ -74,6 +85,7 @@ fn packages_for(programs: &[Program], platform: &str) -> Result<Vec<Package>> {
             continue;
         };
         match packages.iter_mut().find(|(known, _)| *known == build) {
+            Some((_, names)) if names.contains(name) => {}
             Some((_, names)) => names.push(name),
             None => packages.push((build, vec![name])),
         }
@@ -94,7 +106,7 @@ mod tests {
 
     #[test]
     fn programs_of_one_package_share_a_download() {
-        let packages = packages_for(&[KUBE_APISERVER, ETCD, KUBE_CONTROLLER_MANAGER], "linux-64").unwrap();
+        let packages = packages_for(&[KUBE_APISERVER, ETCD, KUBE_CONTROLLER_MANAGER, ETCD], "linux-64").unwrap();
         let names: Vec<_> = packages.into_iter().map(|(_, names)| names).collect();
         assert_eq!(names, [vec!["kube-apiserver", "kube-controller-manager"], vec!["etcd"]]);
     }

@@ -15,7 +15,7 @@ pub struct Build {
 pub struct Program {
     pub name: &'static str,
     /// Arguments that make it print its version on the first line.
-    pub(super) version_args: &'static [&'static str],
+    pub version_args: &'static [&'static str],
     /// The oldest major and minor version that is taken from `PATH`.
     pub(super) oldest: (u32, u32),
     /// Its package, for each platform. The program is `bin/NAME` there, and must need no other file of it.
@@ -24,7 +24,7 @@ pub struct Program {
     pub(super) debian: &'static [&'static str],
 }
 
-/// Every program that a test may run.
+/// Every program that a test may run without a container engine.
 pub const ALL: &[Program] =
     &[ETCD, KUBE_APISERVER, KUBE_CONTROLLER_MANAGER, KUBECTL, HELM, VAULT, PROMETHEUS, PROMTOOL, CRANE];
 
@@ -54,6 +54,37 @@ pub const KUBE_APISERVER: Program = Program {
 
 pub const KUBE_CONTROLLER_MANAGER: Program = Program { name: "kube-controller-manager", ..KUBE_APISERVER };
 
+pub const KUBE_SCHEDULER: Program = Program { name: "kube-scheduler", ..KUBE_APISERVER };
+
+pub const KUBELET: Program = Program {
+    name: "kubelet",
+    builds: &[Build {
+        platform: "linux-64",
+        file: "kubernetes-node-1.34.3-h6950dcc_0.conda",
+        sha256: "d1f62e267993e810823d9feecd9937b0295115d285a703e345630a9df4131c16",
+    }],
+    ..KUBE_APISERVER
+};
+
+pub const KUBE_PROXY: Program = Program { name: "kube-proxy", ..KUBELET };
+
+pub const KUBEADM: Program = Program { name: "kubeadm", version_args: &["version", "--output=short"], ..KUBELET };
+
+pub const COREDNS: Program = Program {
+    name: "coredns",
+    version_args: &["-version"],
+    oldest: (1, 8),
+    builds: &[Build {
+        platform: "linux-64",
+        file: "coredns-1.8.4-ha8f183a_0.tar.bz2",
+        sha256: "c08a38880c25d4e5ac2be81f308530d3be55a25b7ee6cbeea67552a449273c7e",
+    }],
+    debian: &[],
+};
+
+pub const KIND: Program =
+    Program { name: "kind", version_args: &["version"], oldest: (0, 27), builds: &[], debian: &["kind"] };
+
 pub const KUBECTL: Program = Program {
     name: "kubectl",
     // A wrapper that picks a kubectl to match the cluster must not find one to ask.
@@ -75,6 +106,19 @@ pub const HELM: Program = Program {
         platform: "linux-64",
         file: "kubernetes-helm-4.2.0-h519d9b9_0.conda",
         sha256: "3ffe57d53a8e727ac8c896efad0c2cd334bda2aa9d79332a0b63beccbbff693b",
+    }],
+    debian: &[],
+};
+
+pub const HELMFILE: Program = Program {
+    name: "helmfile",
+    // `helmfile version` would ask the internet for a newer release.
+    version_args: &["--version"],
+    oldest: (1, 5),
+    builds: &[Build {
+        platform: "linux-64",
+        file: "helmfile-1.5.2-hfc2019e_0.conda",
+        sha256: "4af62a6f581b3c221948ad513ac23d125853b5c64799b98239596853d49493ea",
     }],
     debian: &[],
 };
