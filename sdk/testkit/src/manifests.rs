@@ -50,12 +50,12 @@ pub fn yaml(text: &str) -> Value {
 }
 
 /// The string at a JSON pointer, or an empty one.
-pub(crate) fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
+pub fn text<'a>(value: &'a Value, pointer: &str) -> &'a str {
     value.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// The list at a JSON pointer, or an empty one.
-pub(crate) fn items<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
+pub fn items<'a>(value: &'a Value, pointer: &str) -> &'a [Value] {
     value.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 

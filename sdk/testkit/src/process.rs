@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, kill_process};
 use tempfile::TempDir;
 
-use crate::wait::{TIMEOUT, Wait};
+use crate::wait::{Wait, timeout};
 
 /// Destructors do not run for statics, nor after a signal, but the kernel closes a pipe whatever happens. A shell waits
 /// for that, then kills the process group that all children join and removes the folder that holds all files.
@@ -185,9 +185,9 @@ pub async fn run(command: &mut Command) -> Output {
     let shown = format!("{command:?}");
     let mut command = tokio::process::Command::from(std::mem::replace(command, Command::new("")));
     let output = command.process_group(JANITOR.group).stdin(Stdio::null()).kill_on_drop(true).output();
-    let output = tokio::time::timeout(TIMEOUT, output)
+    let output = tokio::time::timeout(timeout(), output)
         .await
-        .unwrap_or_else(|_| panic!("{shown} did not end within {TIMEOUT:?}"))
+        .unwrap_or_else(|_| panic!("{shown} did not end within {:?}", timeout()))
         .unwrap_or_else(|error| panic!("cannot run {shown}: {error}"));
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     Output { status: output.status, stdout: text(&output.stdout), stderr: text(&output.stderr) }

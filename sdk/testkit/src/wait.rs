@@ -1,10 +1,23 @@
 //! Waiting for a condition.
 
 use std::fmt::{Debug, Display};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 /// How long any wait lasts before it fails. Only a failing test pays it, so it allows for a badly overloaded machine.
 pub const TIMEOUT: Duration = Duration::from_secs(90);
+
+static LONGER: OnceLock<Duration> = OnceLock::new();
+
+/// Has this process's waits, and the programs that it [`run`](crate::run)s, last `timeout` instead of [`TIMEOUT`]: real
+/// pods take longer. Only the first call counts.
+pub fn use_timeout(timeout: Duration) {
+    LONGER.get_or_init(|| timeout);
+}
+
+pub(crate) fn timeout() -> Duration {
+    LONGER.get().copied().unwrap_or(TIMEOUT)
+}
 
 /// What a check given to [`eventually`] may return: `bool`, `Option<T>`, or `Result<T, E>` to have `E` shown on failure.
 pub trait Outcome {
@@ -73,7 +86,7 @@ impl Wait {
     }
 
     pub(crate) async fn again(&mut self, seen: impl Display) {
-        assert!(self.started.elapsed() < TIMEOUT, "waited {TIMEOUT:?} for {}. Last seen: {seen}", self.what);
+        assert!(self.started.elapsed() < timeout(), "waited {:?} for {}. Last seen: {seen}", timeout(), self.what);
         tokio::time::sleep(self.pause).await;
         self.pause = (self.pause * 3 / 2).min(Duration::from_millis(250));
     }

@@ -11,5 +11,6 @@ mod options;
 mod outages;
 mod renewal;
 mod secrecy;
-mod tenant;
 mod workload;
+
+use fitout_stand_in::{tenant, tls};

@@ -1,63 +1,14 @@
-//! Loopback servers around the tenant: TLS from a private CA, a forward proxy, and a sink for traces.
+//! Loopback servers around the tenant: a forward proxy, and a sink for traces.
 
 use std::{io, net::SocketAddr, sync::Arc};
 
-use axum::{Router, body::Bytes, serve::Listener};
+use axum::{Router, body::Bytes};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
-use rustls::{ServerConfig, crypto::CryptoProvider, pki_types::PrivatePkcs8KeyDer};
 use tokio::{
     io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::{TcpListener, TcpStream},
 };
-use tokio_rustls::{TlsAcceptor, server::TlsStream};
-
-pub fn provider() -> Arc<CryptoProvider> {
-    fitout_sdk::install_tls_provider();
-    CryptoProvider::get_default().unwrap().clone()
-}
-
-pub fn new_ca() -> CertifiedIssuer<'static, KeyPair> {
-    let mut ca = CertificateParams::default();
-    ca.distinguished_name.push(DnType::CommonName, "private CA");
-    ca.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    CertifiedIssuer::self_signed(ca, KeyPair::generate().unwrap()).unwrap()
-}
-
-pub struct TlsListener(TcpListener, TlsAcceptor);
-
-impl TlsListener {
-    /// Also returns its address, and its CA as PEM.
-    pub async fn bind() -> (Self, SocketAddr, String) {
-        let (ca, key) = (new_ca(), KeyPair::generate().unwrap());
-        let leaf = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap().signed_by(&key, &ca).unwrap();
-        let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-        let config = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().unwrap();
-        let config = config.with_no_client_auth().with_single_cert(vec![leaf.der().clone()], key);
-        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let address = listener.local_addr().unwrap();
-        (Self(listener, Arc::new(config.unwrap()).into()), address, ca.pem())
-    }
-}
-
-impl Listener for TlsListener {
-    type Io = TlsStream<TcpStream>;
-    type Addr = SocketAddr;
-
-    async fn accept(&mut self) -> (Self::Io, SocketAddr) {
-        loop {
-            let (stream, peer) = self.0.accept().await.unwrap();
-            if let Ok(stream) = self.1.accept(stream).await {
-                return (stream, peer);
-            }
-        }
-    }
-
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
-    }
-}
 
 /// An HTTP proxy that tunnels with `CONNECT`, to one address only, and demands a password.
 pub struct ForwardProxy {

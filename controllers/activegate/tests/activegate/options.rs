@@ -5,8 +5,8 @@ use fitout_testkit::{Value, json};
 use crate::{
     capabilities::PLAIN,
     fixture::{Fixture, GATEWAY, KIND, NAME, Site, assert_has, container, mounted, pod, variable},
-    network::new_ca,
     tenant::{CONNECTION, LATEST},
+    tls::new_ca,
 };
 
 async fn set_cas(f: &Fixture, pem: &str) {

@@ -11,8 +11,8 @@ use rustls::{
 
 use crate::{
     fixture::{Fixture, GATEWAY, KIND, NAME, Site, assert_has, items, variable},
-    network::provider,
     tenant::Tenant,
+    tls::provider,
 };
 
 async fn wait_images(f: &Fixture, expected: [&str; 2]) -> Vec<Value> {

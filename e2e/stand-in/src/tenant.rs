@@ -1,4 +1,4 @@
-//! A stand-in for a Dynatrace tenant, on loopback. It follows the contract in `docs/activegate.md`.
+//! A stand-in for a Dynatrace tenant. It follows the contract in `docs/activegate.md`.
 
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
@@ -13,7 +13,7 @@ use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 
-use crate::network::TlsListener;
+use crate::tls::TlsListener;
 
 pub const API_TOKEN: &str = "dt0c01.APIPUBLICPART.APISECRETPART0123456789";
 pub const PAAS_TOKEN: &str = "dt0c01.PAASPUBLICPART.PAASSECRETPART0123456789";
@@ -29,7 +29,8 @@ pub const LATEST: &str = "/v1/deployment/installer/gateway/unix/latest/metainfo"
 pub const MINT: &str = "/v2/activeGateTokens";
 pub const EVERY_PATH: &str = "/";
 
-const BASE: &str = "/e/abc12345/api";
+/// The path of the API.
+pub const BASE: &str = "/e/abc12345/api";
 
 pub struct Tenant {
     pub address: SocketAddr,
@@ -74,10 +75,14 @@ impl Tenant {
 
     /// Serves HTTPS, and returns the private CA that signed its certificate.
     pub async fn start_with_tls() -> (Self, String) {
-        let (listener, address, ca) = TlsListener::bind().await;
-        let (tenant, router) = Self::new("https", address);
+        let (listener, ca) = TlsListener::with_new_ca(([127, 0, 0, 1], 0).into()).await;
+        (Self::serve(listener), ca)
+    }
+
+    pub fn serve(listener: TlsListener) -> Self {
+        let (tenant, router) = Self::new("https", listener.address());
         tokio::spawn(async { axum::serve(listener, router).await });
-        (tenant, ca)
+        tenant
     }
 
     fn new(scheme: &str, address: SocketAddr) -> (Self, Router) {

@@ -1,0 +1,4 @@
+//! Servers that tests run in their own process, or through the binary in a container.
+
+pub mod tenant;
+pub mod tls;
