@@ -7,8 +7,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use fitout_testkit::{Cluster, Pod, Value, json};
 use futures::{StreamExt, stream};
 
-use super::{Bench, Benchmark, memory_mib};
-use crate::stage::{NAMESPACE, Stage, progress, say, table, text};
+use super::results::{Metric, Unit};
+use super::{Bench, Benchmark, usage};
+use crate::stage::{Binaries, NAMESPACE, Stage, progress, text};
 
 const BINARY: &str = "fitout-event-logger";
 const LOGGER: &str = "east-events";
@@ -21,12 +22,30 @@ pub const BENCHMARK: Benchmark = Benchmark {
     title: "Events through the event logger's agent: lost, doubled, lag and memory",
     binaries: Some(&[BINARY]),
     programs: &[],
-    size: (50_000, "Events"),
+    size: Some((50_000, "Events")),
+    rounds: 1,
     run: |bench| Box::pin(run(bench)),
 };
 
-async fn run(Bench { binaries, size, .. }: &Bench) -> Result<()> {
-    let stage = Stage::start(binaries.clone()).await;
+const LOST: Metric = Metric::new("lost", Unit::Count).always_at_most(0.0);
+const DOUBLED: Metric = Metric::new("doubled", Unit::Count).always_at_most(0.0);
+const TIME: Metric = Metric::new("time", Unit::Seconds);
+const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes).always_at_most(30.0);
+const RATE: Metric = Metric::new("Events a second that the API server took", Unit::Count);
+const LAG: Metric = Metric::new("the last line, after its Event", Unit::Milliseconds);
+const CHECKPOINT_SIZE: Metric = Metric::new("size of the checkpoint", Unit::Mebibytes);
+const WATCHING: &str = "watching";
+
+async fn run(bench: &Bench<'_>) -> Result<()> {
+    for _ in 0..bench.rounds {
+        trial(bench).await?;
+    }
+    Ok(())
+}
+
+async fn trial(bench: &Bench<'_>) -> Result<()> {
+    let Bench { binaries, size, .. } = bench;
+    let stage = Stage::start(Binaries::clone(binaries)).await;
     let (hub, east, binary) = (&stage.hub, &stage.east, binaries.path(BINARY)?);
     stage.controller("event-logger").await?;
     hub.register_target(NAMESPACE, "east", east.kubeconfig()).await;
@@ -45,16 +64,17 @@ async fn run(Bench { binaries, size, .. }: &Bench) -> Result<()> {
     let (created, read) =
         progress("Creating Events while the agent watches", async { tokio::join!(creating, reading) }).await;
     let read = read?;
-    let mut rows = vec![finish("Watching as they are created", &agent, &seen, read).await?];
+    finish(bench, WATCHING, &agent, &seen, read).await?;
+    bench.record(WATCHING, RATE, *size as f64 / created.as_secs_f64());
+    bench.record_time(WATCHING, LAG, read.saturating_sub(created));
     let counts = text(&hub.wait_exists("ConfigMap", NAMESPACE, CHECKPOINT).await, "/binaryData/counts");
-    let checkpoint_kib = BASE64_STANDARD.decode(counts)?.len() / 1024;
+    bench.record(WATCHING, CHECKPOINT_SIZE, BASE64_STANDARD.decode(counts)?.len() as f64 / f64::from(1 << 20));
 
     create(east, "zz-restarted").await;
     let began = Instant::now();
     let mut agent = Pod::start(binary, hub, NAMESPACE, LOGGER).await;
     count_until(&mut agent, "zz-restarted", &mut seen).await?;
-    rows.push(finish("Started again after SIGTERM", &agent, &seen, began.elapsed()).await?);
-    let mut is_exact = seen.iter().all(|times| *times == 1);
+    finish(bench, "restarted", &agent, &seen, began.elapsed()).await?;
 
     hub.delete("ConfigMap", NAMESPACE, CHECKPOINT).await;
     seen.fill(0);
@@ -62,15 +82,7 @@ async fn run(Bench { binaries, size, .. }: &Bench) -> Result<()> {
     tokio::time::sleep(BLOCKED_FOR).await;
     let began = Instant::now();
     progress("Listing them with no checkpoint", count_until(&mut agent, "zz-watched", &mut seen)).await?;
-    rows.push(finish("Listing all, for a reader blocked at first", &agent, &seen, began.elapsed()).await?);
-    is_exact &= seen.iter().all(|times| *times == 1);
-
-    table(["Agent", "Lost", "Doubled", "Time", "Peak memory"], rows);
-    let (rate, lag) = (*size as f64 / created.as_secs_f64(), read.saturating_sub(created));
-    say(format_args!("The API server took {rate:.0} Events a second. The last line came {lag:.1?} after its Event."));
-    say(format_args!("The checkpoint holds {checkpoint_kib} KiB."));
-    ensure!(is_exact, "Events were lost or doubled");
-    Ok(())
+    finish(bench, "with no checkpoint", &agent, &seen, began.elapsed()).await
 }
 
 fn name(number: usize) -> String {
@@ -108,11 +120,12 @@ async fn count_until(agent: &mut Pod, last: &str, seen: &mut [u32]) -> Result<()
     }
 }
 
-/// Stops the agent, and returns its row.
-async fn finish(title: &str, agent: &Pod, seen: &[u32], time: Duration) -> Result<[String; 5]> {
-    let peak = memory_mib(agent.process().pid(), "VmHWM:")?;
+/// Stops the agent, and records how it did.
+async fn finish(bench: &Bench<'_>, subject: &str, agent: &Pod, seen: &[u32], time: Duration) -> Result<()> {
+    bench.record(subject, LOST, seen.iter().filter(|times| **times == 0).count() as f64);
+    bench.record(subject, DOUBLED, seen.iter().filter(|times| **times > 1).count() as f64);
+    bench.record_time(subject, TIME, time);
+    bench.record(subject, MEMORY, usage::peak_mib(agent.process().pid())?);
     ensure!(agent.process().terminate().await.success(), "the agent did not stop cleanly");
-    let lost = seen.iter().filter(|times| **times == 0).count();
-    let doubled = seen.iter().filter(|times| **times > 1).count();
-    Ok([title.into(), lost.to_string(), doubled.to_string(), format!("{time:.1?}"), format!("{peak:.1} MiB")])
+    Ok(())
 }

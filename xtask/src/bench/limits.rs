@@ -8,16 +8,18 @@ use anyhow::{Context, Result, bail, ensure};
 use fitout_testkit::extremes::{self, Extreme};
 use fitout_testkit::{condition, json, programs, run, scratch_dir};
 
-use super::{Bench, Benchmark, median_and_worst, resident_mib};
+use super::results::{Metric, Unit};
+use super::{Bench, Benchmark, usage};
 use crate::programs::pins::HELM;
-use crate::stage::{NAMESPACE, Stage, progress, say, table};
+use crate::stage::{NAMESPACE, Stage, progress};
 
 pub const BENCHMARK: Benchmark = Benchmark {
     name: "limits",
     title: "the time to refuse input past each limit, and the cost of ten times the input",
     binaries: Some(&[CONTROLLER, COMMAND]),
     programs: &[HELM],
-    size: (5_000, "objects"),
+    size: Some((5_000, "objects")),
+    rounds: 3,
     run: |bench| Box::pin(measure(bench)),
 };
 
@@ -28,54 +30,53 @@ const CAP_MIB: usize = 768;
 const READ: &str = "no cluster found";
 const PATIENCE: Duration = Duration::from_secs(900);
 
-async fn measure(bench: &Bench) -> Result<()> {
+const REFUSED: Metric = Metric::new("refused after", Unit::Milliseconds);
+const ACCEPTED: Metric = Metric::new("read in", Unit::Milliseconds);
+const TENTH: Metric = Metric::new("time for a tenth of the objects", Unit::Seconds);
+const ALL: Metric = Metric::new("time for all", Unit::Seconds);
+const OVER_TENTH: Metric = Metric::new("time over that of a tenth", Unit::Ratio);
+const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes);
+const APPLYING: &str = "applying one set";
+
+async fn measure(bench: &Bench<'_>) -> Result<()> {
     ensure!((10..=5_000).contains(&bench.size), "--size must be from 10 to 5000, the limit of one set");
     let (controller, command) = (bench.binaries.path(CONTROLLER)?, bench.binaries.path(COMMAND)?);
-    let mut rows = Vec::new();
-    let row = |reader: &str, extreme: &Extreme, time: Duration| {
-        let outcome = if extreme.refusal.is_some() { "refused" } else { "read" };
-        [reader.into(), extreme.title.into(), outcome.into(), format!("{time:.0?}")]
+    let record = |reader: &str, extreme: &Extreme, time: Result<Duration>| {
+        let metric = if extreme.refusal.is_some() { REFUSED } else { ACCEPTED };
+        bench.record_time(&format!("{reader}: {}", extreme.title), metric, time.context(extreme.title)?);
+        anyhow::Ok(())
     };
     for extreme in extremes::MANIFESTS {
-        let time = read(controller, extreme.file, &(extreme.content)(), extreme.refusal.unwrap_or(READ)).await;
-        rows.push(row("manifests", extreme, time.context(extreme.title)?));
+        let (content, expected) = ((extreme.content)(), extreme.refusal.unwrap_or(READ));
+        for _ in 0..bench.rounds {
+            record("manifests", extreme, read(controller, extreme.file, &content, expected).await)?;
+        }
     }
     for extreme in extremes::REPOSITORY {
-        rows.push(row("repository", extreme, verify(command, extreme).await.context(extreme.title)?));
-    }
-    table(["Reader", "Input", "Outcome", "Time"], rows);
-    say(format_args!("Each is a whole process, with its memory capped at {CAP_MIB} MiB."));
-
-    let sizes = [bench.size / 10, bench.size];
-    let (mut reading, mut applying) = (Vec::new(), Vec::new());
-    for count in sizes {
-        let (content, mut times) = (extremes::config_maps(count, 1_000), Vec::new());
-        for _ in 0..5 {
-            times.push(read(controller, "a.yaml", &content, READ).await?);
+        for _ in 0..bench.rounds {
+            record("repository", extreme, verify(command, extreme).await)?;
         }
-        reading.push(median_and_worst(times)?.0);
     }
+
+    let reading = async |count| read(controller, "a.yaml", &extremes::config_maps(count, 1_000), READ).await;
+    compare(bench, "reading manifests", reading).await?;
     let stage = Stage::start(bench.binaries.clone()).await;
     let running = stage.controller("managed-resource").await?;
     running.register_target("east", &stage.east).await;
     // The first set pays for the connection and for discovery.
     apply(&stage, 1).await?;
-    for count in sizes {
-        applying.push(progress(&format!("Applying {count} objects"), apply(&stage, count)).await?);
+    progress("Applying sets", compare(bench, APPLYING, async |count| apply(&stage, count).await)).await?;
+    bench.record(APPLYING, MEMORY, usage::peak_mib(running.pid())?);
+    Ok(())
+}
+
+async fn compare(bench: &Bench<'_>, subject: &str, work: impl AsyncFn(usize) -> Result<Duration>) -> Result<()> {
+    for _ in 0..bench.rounds {
+        let (tenth, all) = (work(bench.size / 10).await?, work(bench.size).await?);
+        bench.record_time(subject, TENTH, tenth);
+        bench.record_time(subject, ALL, all);
+        bench.record(subject, OVER_TENTH, all.div_duration_f64(tenth));
     }
-    let row = |work: &str, times: &[Duration]| {
-        let ratio = times[1].div_duration_f64(times[0]);
-        [work.into(), format!("{:.1?}", times[0]), format!("{:.1?}", times[1]), format!("{ratio:.1}")]
-    };
-    let [few, many] = sizes.map(|count| format!("{count} objects"));
-    table(
-        ["Work", &few, &many, "Ratio"],
-        [row("reading manifests", &reading), row("applying, until Ready", &applying)],
-    );
-    say(format_args!(
-        "Objects are ConfigMaps of 1 kB. The controller ends with {:.0} MiB resident.",
-        resident_mib(running.pid())?
-    ));
     Ok(())
 }
 

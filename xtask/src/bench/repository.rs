@@ -1,28 +1,32 @@
-//! What the `fitout` command adds to Helm's own time, and what its cache saves.
+//! What the `fitout` command and helmfile add to Helm's own time, and what the command's cache saves.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
-use fitout_testkit::{Value, programs, scratch_dir};
+use fitout_testkit::{Value, json, programs, scratch_dir};
 
-use super::{Bench, Benchmark, median_and_worst};
-use crate::programs::pins::HELM;
-use crate::stage::{say, table};
+use super::results::{Metric, Unit};
+use super::{Bench, Benchmark, usage};
+use crate::programs::pins::{HELM, HELMFILE};
 
 pub const BENCHMARK: Benchmark = Benchmark {
     name: "repository",
-    title: "`fitout template` against bare Helm, and a second `fitout verify` against the first",
+    title: "`fitout template` against bare Helm and helmfile, and a second `fitout verify` against the first",
     binaries: Some(&["fitout"]),
-    programs: &[HELM],
-    size: (200, "services"),
+    programs: &[HELM, HELMFILE],
+    size: Some((200, "services")),
+    rounds: 3,
     run: |bench| Box::pin(async { run(bench) }),
 };
 
-const ROUNDS: usize = 3;
+const TIME: Metric = Metric::new("time", Unit::Seconds);
+const OVER_HELM: Metric = Metric::new("time over bare Helm's", Unit::Ratio).median_at_most(1.2);
+const OVER_FIRST: Metric = Metric::new("time over the first's", Unit::Ratio).median_at_most(0.1);
+const RENDERERS: [&str; 3] = ["helm template", "helmfile template", "fitout template"];
 
 fn run(bench: &Bench) -> Result<()> {
     let (folder, binary) = (scratch_dir(), bench.binaries.path("fitout")?);
@@ -39,30 +43,33 @@ fn run(bench: &Bench) -> Result<()> {
         fs::write(folder.path().join(name), values[name].to_string())?;
     }
 
-    let mut times = [const { Vec::new() }; 4];
-    for round in 0..ROUNDS {
-        eprintln!("  Round {} of {ROUNDS}", round + 1);
-        let bare = timed(&mut times[0], || bare_helm(repo, folder.path(), &names))?;
-        let own = count_objects(&timed(&mut times[1], || fitout("template", round))?);
-        ensure!(own == bare, "fitout rendered {own} objects, and Helm alone {bare}");
-        timed(&mut times[2], || fitout("verify", round))?;
-        fs::write(repo.join("services").join(&names[0]).join("dev.yml"), format!("replicaCount: {}", round + 3))?;
-        let second: Value = serde_json::from_str(&timed(&mut times[3], || fitout("verify -o json", round))?)?;
-        let rendered = names.iter().filter(|name| second["services"][name]["cached"] != true).count();
-        ensure!(rendered == 1, "the second verify rendered {rendered} services, not the one that was edited");
-    }
+    let release = |name| json!({"name": name, "chart": "./repo/charts/base", "values": [name]});
+    let releases = Vec::from_iter(names.iter().map(release));
+    fs::write(folder.path().join("helmfile.yaml"), json!({"releases": releases}).to_string())?;
 
-    let [bare, template, first, second] = times.map(|times| median_and_worst(times).map(|(median, _)| median));
-    let row = |what: &str, time: Duration, against: &str, other: Duration, target: &str| {
-        let ratio = format!("{:.3}", time.div_duration_f64(other));
-        [what.into(), format!("{time:.2?}"), against.into(), format!("{other:.2?}"), ratio, target.into()]
-    };
-    let rows = [
-        row("fitout template", template?, "helm template, on all cores", bare?, "1.2"),
-        row("verify after one edit", second?, "the first verify", first?, "0.1"),
-    ];
-    table(["Measured", "Time", "Against", "Time", "Ratio", "At most"], rows);
-    say(format_args!("Medians of {ROUNDS} rounds. Bare Helm is given finished values, and Go's default GOGC."));
+    for round in 0..bench.rounds {
+        eprintln!("  ({})", bench.round(round));
+        let renderers: [&dyn Fn() -> Result<usize>; 3] =
+            [&|| bare_helm(repo, folder.path(), &names), &|| helmfile(folder.path()), &|| {
+                Ok(count_objects(&fitout("template", round)?))
+            }];
+        let (mut objects, mut times) = ([0; 3], [0.0; 3]);
+        for turn in (0..3).map(|turn| (round + turn) % 3) {
+            (objects[turn], times[turn]) = timed(bench, RENDERERS[turn], renderers[turn])?;
+        }
+        ensure!(objects == [objects[0]; 3], "{RENDERERS:?} rendered different numbers of objects: {objects:?}");
+        bench.record(RENDERERS[1], OVER_HELM.without_target(), times[1] / times[0]);
+        bench.record(RENDERERS[2], OVER_HELM, times[2] / times[0]);
+
+        let (_, first) = timed(bench, "fitout verify", || fitout("verify", round))?;
+        fs::write(repo.join("services").join(&names[0]).join("dev.yml"), format!("replicaCount: {}", round % 2 + 3))?;
+        let subject = "fitout verify after one edit";
+        let (verdict, second) = timed(bench, subject, || fitout("verify -o json", round))?;
+        let verdict: Value = serde_json::from_str(&verdict)?;
+        let rendered = names.iter().filter(|name| verdict["services"][name]["cached"] != true).count();
+        ensure!(rendered == 1, "the second verify rendered {rendered} services, not the one that was edited");
+        bench.record(subject, OVER_FIRST, second / first);
+    }
     Ok(())
 }
 
@@ -93,20 +100,30 @@ fn bare_helm(repo: &Path, values: &Path, names: &[String]) -> Result<usize> {
         Ok(objects)
     };
     std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> = (0..usage::cores()).map(|_| scope.spawn(work)).collect();
         threads.into_iter().map(|thread| thread.join().map_err(|_| anyhow!("a thread panicked"))?).sum()
     })
+}
+
+/// Returns how many objects it rendered. It is given finished values too, and left as little else to do as it allows.
+fn helmfile(folder: &Path) -> Result<usize> {
+    let mut command = Command::new(programs::find("helmfile"));
+    command.env_clear().env("PATH", programs::search_path()).env("HOME", folder).env("TMPDIR", folder);
+    command.env("HELMFILE_UPGRADE_NOTICE_DISABLED", "true").current_dir(folder);
+    command.args(["template", "--skip-deps", "--skip-refresh", "--concurrency", &usage::cores().to_string()]);
+    Ok(count_objects(&output(&mut command)?))
 }
 
 fn count_objects(yaml: &str) -> usize {
     yaml.lines().filter(|line| line.starts_with("kind: ")).count()
 }
 
-fn timed<T>(times: &mut Vec<Duration>, work: impl FnOnce() -> T) -> T {
-    let (began, result) = (Instant::now(), work());
-    times.push(began.elapsed());
-    result
+/// Records its time, and returns that with its result.
+fn timed<T>(bench: &Bench, subject: &str, work: impl FnOnce() -> Result<T>) -> Result<(T, f64)> {
+    let began = Instant::now();
+    let (result, seconds) = (work()?, began.elapsed().as_secs_f64());
+    bench.record(subject, TIME, seconds);
+    Ok((result, seconds))
 }
 
 fn output(command: &mut Command) -> Result<String> {

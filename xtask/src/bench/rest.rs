@@ -1,41 +1,50 @@
-//! What a controller costs when it has nothing to do, and how soon it undoes drift.
+//! What each controller costs when it has nothing to do, and how soon a standby takes over.
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail, ensure};
-use fitout_testkit::{Controller, Mark, Proxy, Request, TIMEOUT, Value, condition, eventually, json};
+use anyhow::Result;
+use fitout_testkit::{Controller, Mark, Proxy, Request, Value, condition, eventually};
 use futures::future::try_join_all;
-use futures::{StreamExt, TryStreamExt};
-use kube::api::{Api, ApiResource, DynamicObject, GroupVersionKind, WatchEvent, WatchParams};
 
-use super::{Bench, Benchmark, median_and_worst, resident_mib};
+use super::log::Log;
+use super::results::{Metric, Unit};
+use super::{Bench, Benchmark, usage};
+use crate::controllers::program;
 use crate::programs::pins::HELM;
-use crate::stage::{Stage, example, progress, say, table, text};
+use crate::stage::{Stage, example, progress, text};
 
 pub const BENCHMARK: Benchmark = Benchmark {
     name: "rest",
-    title: "memory and requests at rest, writes on restart, and the time to undo drift and to fail over",
+    title: "each controller's memory and requests at rest, its writes on restart, and failover",
     binaries: None,
     programs: &[HELM],
-    size: (20, "drifts"),
+    size: None,
+    rounds: 3,
     run: |bench| Box::pin(run(bench)),
 };
 
-const FAILOVERS: usize = 5;
-const WINDOW: Duration = Duration::from_secs(30);
+const IDLE_MEMORY: Metric = Metric::new("idle memory", Unit::Mebibytes).always_at_most(15.0);
+const MEMORY: Metric = Metric::new("memory", Unit::Mebibytes);
+const AT_REST: Metric = Metric::new("requests a minute at rest", Unit::Count).always_at_most(0.0);
+const RESTART_WRITES: Metric = Metric::new("writes on restart", Unit::Count).always_at_most(0.0);
+const FAILOVER: Metric = Metric::new("failover after SIGTERM", Unit::Milliseconds);
+
 /// A controller that has sent nothing for this long has finished its work.
-const SETTLED: Duration = Duration::from_secs(3);
+const SETTLED: Duration = Duration::from_secs(2);
+const STARTED: &str = "\"started\"";
+
+type Examples = (&'static str, &'static str, [&'static str; 2]);
 
 /// The controllers that are also measured with objects: their kind, and their examples.
-const EXAMPLES: [(&str, &str, [&str; 2]); 3] = [
+const EXAMPLES: [Examples; 3] = [
     ("cluster", "TargetCluster", ["east.yaml", "west.yaml"]),
     ("managed-resource", "ManagedResource", ["inline.yaml", "from-secret.yaml"]),
     ("metrics-server", "MetricsServer", ["east.yaml", "west.yaml"]),
 ];
 
 /// A controller in a namespace of its own, whose every request passes a recording proxy.
-struct Subject<'a> {
-    name: &'a str,
+struct Subject {
+    title: String,
     namespace: &'static str,
     controller: Controller,
     /// To the hub, east and west.
@@ -43,58 +52,40 @@ struct Subject<'a> {
     objects: usize,
 }
 
-async fn run(bench: &Bench) -> Result<()> {
-    let stage = Stage::start(bench.binaries.clone()).await;
+async fn run(bench: &Bench<'_>) -> Result<()> {
+    let (stage, names) = (&Stage::start(bench.binaries.clone()).await, &bench.args.controllers);
     let mut subjects = Vec::new();
-    for binary in &bench.controllers {
-        subjects.push(progress(&format!("Starting {binary}"), Subject::start(&stage, binary)).await?);
+    for name in names {
+        subjects.push(progress(&format!("Starting {name}"), Subject::start(stage, name)).await?);
     }
-    let measuring = try_join_all(subjects.iter_mut().map(Subject::measure));
-    let mut rows = progress("Watching them rest with no objects, then restarting them", measuring).await?;
-
-    subjects.retain(|subject| EXAMPLES.iter().any(|(name, ..)| *name == subject.name));
-    let applying = try_join_all(subjects.iter_mut().map(|subject| subject.converge_examples(&stage)));
-    progress("Applying the examples", applying).await?;
-    let measuring = try_join_all(subjects.iter_mut().map(Subject::measure));
-    rows.extend(progress("Watching them rest with their examples, then restarting them", measuring).await?);
-    rows.sort();
-    let requests = format!("Requests in {} s", WINDOW.as_secs());
-    table(["Controller", "Objects", "Resident memory", &requests, "Writes on restart"], rows);
-    say("Requests leave out watches, the lease and the reachability probe. Writes leave out the lease.");
-
-    if let Some(subject) = subjects.iter().find(|subject| subject.name == "managed-resource") {
-        let times = progress("Making drift", drift(&stage, subject.namespace, bench.size)).await?;
-        let (median, worst) = median_and_worst(times)?;
-        let row = [bench.size.to_string(), format!("{median:.1?}"), format!("{worst:.1?}")];
-        table(["Drifts undone", "Median", "Worst"], [row]);
-        say("Each is timed from sending the change until a watch shows the value restored.");
-
-        subject.controller.terminate().await;
-        let (median, worst) = median_and_worst(progress("Stopping leaders", fail_over(&stage, subject)).await?)?;
-        table(
-            ["Failovers", "Median", "Worst"],
-            [[FAILOVERS.to_string(), format!("{median:.1?}"), format!("{worst:.1?}")]],
-        );
-        say("Each is timed from sending the leader SIGTERM until the standby has begun to reconcile.");
+    for examples @ (name, ..) in EXAMPLES.into_iter().filter(|(name, ..)| names.iter().any(|it| it == name)) {
+        let mut subject = Subject::start(stage, name).await?;
+        progress(&format!("Applying the examples of {name}"), subject.converge(stage, examples)).await?;
+        subjects.push(subject);
+    }
+    let measuring = try_join_all(subjects.iter_mut().map(|subject| subject.measure(bench)));
+    let values = progress("Watching them rest, then restarting them", measuring).await?;
+    for (subject, values) in subjects.into_iter().zip(values) {
+        values.into_iter().for_each(|(metric, value)| bench.record(&subject.title, metric, value));
+    }
+    if let Some(name) = names.iter().find(|name| *name == "managed-resource") {
+        progress("Stopping leaders", fail_over(bench, stage, name)).await?;
     }
     Ok(())
 }
 
-impl<'a> Subject<'a> {
-    async fn start(stage: &Stage, binary: &'a str) -> Result<Self> {
-        let name = binary.trim_start_matches("fitout-");
-        let namespace = stage.hub.namespace(name).await;
+impl Subject {
+    async fn start(stage: &Stage, name: &str) -> Result<Self> {
+        let (namespace, binary) = (stage.hub.namespace(name).await, program(name));
         let proxies =
             [Proxy::start(&stage.hub).await, Proxy::start(&stage.east).await, Proxy::start(&stage.west).await];
-        let builder = Controller::builder(stage.binaries.path(binary)?, &stage.hub, namespace);
+        let builder = Controller::builder(stage.binaries.path(&binary)?, &stage.hub, namespace);
         let as_installed = builder.flag("--leader-elect", true).env("FITOUT_IMAGE", binary);
-        Ok(Self { name, namespace, controller: as_installed.via(&proxies[0]).start().await, proxies, objects: 0 })
+        let controller = as_installed.via(&proxies[0]).start().await;
+        Ok(Self { title: name.into(), namespace, controller, proxies, objects: 0 })
     }
 
-    async fn converge_examples(&mut self, Stage { hub, .. }: &Stage) -> Result<()> {
-        let Some((name, kind, files)) = EXAMPLES.into_iter().find(|(name, ..)| *name == self.name) else {
-            bail!("{} has no examples to measure", self.name)
-        };
+    async fn converge(&mut self, Stage { hub, .. }: &Stage, (name, kind, files): Examples) -> Result<()> {
         for (target, proxy) in ["east", "west"].into_iter().zip(&self.proxies[1..]) {
             self.controller.register_target_via(target, proxy).await;
         }
@@ -110,30 +101,39 @@ impl<'a> Subject<'a> {
             hub.wait_for(kind, self.namespace, &object, has_converged).await;
             self.objects += 1;
         }
+        self.title = format!("{name} with {} objects", self.objects);
         Ok(())
     }
 
-    async fn measure(&mut self) -> Result<[String; 5]> {
+    /// Each round reads the memory and restarts it; the first watches it rest before that.
+    async fn measure(&mut self, bench: &Bench<'_>) -> Result<Vec<(Metric, f64)>> {
+        let (mut values, window) = (Vec::new(), Duration::from_secs(bench.args.rest.into()));
         self.settle().await;
-        let marks = self.marks();
-        tokio::time::sleep(WINDOW).await;
-        let (memory, requests) = (resident_mib(self.controller.pid())?, self.work_since(marks));
-
-        let marks = self.marks();
-        self.controller.restart().await;
-        self.controller.wait_log("\"started\"").await;
-        self.controller.wait_metric("fitout_reconciles_total", &[], |count| count >= self.objects as f64).await;
-        self.settle().await;
-        let writes: Vec<Request> = self.work_since(marks).into_iter().filter(Request::is_write).collect();
-        for request in requests.iter().chain(&writes) {
-            eprintln!("  {} sent {request:?}", self.name);
+        if !window.is_zero() {
+            let marks = self.marks();
+            tokio::time::sleep(window).await;
+            values.push((AT_REST, self.count(self.work_since(marks)) * 60.0 / window.as_secs_f64()));
         }
-        let [objects, requests, writes] = [self.objects, requests.len(), writes.len()].map(|count| count.to_string());
-        Ok([self.name.into(), objects, format!("{memory:.1} MiB"), requests, writes])
+        for _ in 0..bench.rounds {
+            let memory = if self.objects == 0 { IDLE_MEMORY } else { MEMORY };
+            values.push((memory, usage::resident_mib(self.controller.pid())?));
+            let marks = self.marks();
+            self.controller.restart().await;
+            self.controller.wait_log(STARTED).await;
+            self.controller.wait_metric("fitout_reconciles_total", &[], |count| count >= self.objects as f64).await;
+            self.settle().await;
+            values.push((RESTART_WRITES, self.count(self.work_since(marks).into_iter().filter(Request::is_write))));
+        }
+        Ok(values)
+    }
+
+    /// There should be none, so each is shown.
+    fn count(&self, requests: impl IntoIterator<Item = Request>) -> f64 {
+        requests.into_iter().inspect(|request| eprintln!("  {} sent {request:?}", self.title)).count() as f64
     }
 
     async fn settle(&self) {
-        eventually(&format!("{} to fall silent", self.name), async || {
+        eventually(&format!("{} to fall silent", self.title), async || {
             let marks = self.marks();
             tokio::time::sleep(SETTLED).await;
             let work = self.work_since(marks);
@@ -147,55 +147,24 @@ impl<'a> Subject<'a> {
     }
 
     fn work_since(&self, marks: [Mark; 3]) -> Vec<Request> {
-        let is_probe = |request: &Request| matches!(&*request.path, "/version" | "/api/v1/namespaces/kube-system");
         let requests = self.proxies.iter().zip(marks).flat_map(|(proxy, mark)| proxy.requests_since(mark));
-        requests.filter(|request| !(request.is_watch() || request.is_lease() || is_probe(request))).collect()
+        requests.filter(Request::is_work).collect()
     }
 }
 
-/// Changes each of `count` ConfigMaps once, because a second change of one would count as a fight and be slowed.
-async fn drift(Stage { hub, east, .. }: &Stage, namespace: &str, count: usize) -> Result<Vec<Duration>> {
-    let names: Vec<String> = (0..count).map(|number| format!("map-{number}")).collect();
-    let map = |name| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": {"state": "wanted"}});
-    let objects: Vec<Value> = names.iter().map(map).collect();
-    east.create_namespace(namespace).await;
-    let resource = json!({
-        "apiVersion": "fitout.dev/v1alpha1",
-        "kind": "ManagedResource",
-        "metadata": {"name": "drift"},
-        "spec": {"clusterRef": {"name": "east"}, "targetNamespace": namespace, "objects": objects},
-    });
-    hub.apply(namespace, resource).await;
-    hub.wait_ready("ManagedResource", namespace, "drift").await;
-
-    let kind = ApiResource::from_gvk(&GroupVersionKind::gvk("", "v1", "ConfigMap"));
-    let maps = Api::<DynamicObject>::namespaced_with(east.client(), namespace, &kind);
-    let mut times = Vec::new();
-    for name in &names {
-        let revision = text(&east.wait_exists("ConfigMap", namespace, name).await, "/metadata/resourceVersion");
-        let events = maps.watch(&WatchParams::default().fields(&format!("metadata.name={name}")), &revision).await?;
-        let mut repairs = events.boxed().try_filter(|event| {
-            std::future::ready(matches!(event, WatchEvent::Modified(map) if map.data["data"]["state"] == "wanted"))
-        });
-        let began = Instant::now();
-        east.patch("ConfigMap", namespace, name, json!({"data": {"state": "drifted"}})).await;
-        let repair = tokio::time::timeout(TIMEOUT, repairs.try_next()).await.unwrap_or(Ok(None))?;
-        ensure!(repair.is_some(), "the watch on ConfigMap {name} ended, or ran {TIMEOUT:?}, without showing a repair");
-        times.push(began.elapsed());
-    }
-    Ok(times)
-}
-
-async fn fail_over(stage: &Stage, subject: &Subject<'_>) -> Result<Vec<Duration>> {
-    let binary = stage.binaries.path(&format!("fitout-{}", subject.name))?;
-    let replica = || Controller::builder(binary, &stage.hub, subject.namespace).flag("--leader-elect", true).start();
-    let (mut leader, mut times) = (replica().await, Vec::new());
-    for _ in 0..FAILOVERS {
+/// Times each from sending the leader SIGTERM until the standby has begun to reconcile.
+async fn fail_over(bench: &Bench<'_>, Stage { hub, binaries, .. }: &Stage, name: &str) -> Result<()> {
+    let (binary, namespace) = (binaries.path(&program(name))?, hub.namespace("failover").await);
+    let replica = || Controller::builder(binary, hub, namespace).flag("--leader-elect", true).start();
+    let mut leader = replica().await;
+    leader.wait_log(STARTED).await;
+    for _ in 0..bench.rounds {
         let standby = replica().await;
-        let began = Instant::now();
-        tokio::join!(leader.terminate(), standby.wait_log("\"started\""));
-        times.push(began.elapsed());
+        standby.wait_log("standing by").await;
+        let (mut log, began) = (Log::of(standby.process())?, Instant::now());
+        let (_, time) = tokio::join!(leader.terminate(), async { log.until(STARTED).await.map(|()| began.elapsed()) });
+        bench.record_time(name, FAILOVER, time?);
         leader = standby;
     }
-    Ok(times)
+    Ok(())
 }

@@ -1,108 +1,106 @@
-//! Many targets, some of them hanging, on clusters full of other people's objects.
+//! Many targets, and then some of them hanging.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
-use fitout_testkit::{Cluster, ControlPlane, Proxy, json};
+use anyhow::{Context, Result, ensure};
+use fitout_testkit::{Cluster, Proxy, TIMEOUT, json};
+use futures::{StreamExt, TryStreamExt, stream};
 
-use super::workload::{self, BINARY, apply_all, resource};
-use super::{Bench, Benchmark, median_and_worst, resident_mib};
-use crate::stage::{progress, say, table};
+use super::arena::{self, Arena};
+use super::results::{Metric, Unit, median};
+use super::workload::{self, IN_PARALLEL, NS};
+use super::{Bench, Benchmark, fitout, usage};
+use crate::stage::progress;
 
 pub const BENCHMARK: Benchmark = Benchmark {
     name: "targets",
-    title: "one app on each of many targets; then a tenth hanging; then unrelated objects",
-    binaries: Some(&[BINARY]),
+    title: "one app on each of many targets, then a tenth of them hanging",
+    binaries: Some(&[fitout::BINARY]),
     programs: &[],
-    size: (500, "targets"),
+    size: Some((500, "targets")),
+    rounds: 3,
     run: |bench| Box::pin(run(bench)),
 };
 
-const NS: &str = "fitout";
-const UNRELATED: usize = 10_000;
-const EDITS: usize = 20;
+const SUBJECT: &str = "fitout";
+const TIME: Metric = Metric::new("time to apply all", Unit::Seconds);
+const CONNECTIONS: Metric = Metric::new("connections a target", Unit::Count).always_at_most(1.0);
+const CALM: Metric = Metric::new("an edit lands after", Unit::Milliseconds);
+const TROUBLED: Metric = Metric::new("the same while a tenth hang", Unit::Milliseconds);
+const RISE: Metric = Metric::new("latency, hanging over calm", Unit::Ratio).median_at_most(1.2);
+const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes).always_at_most(100.0);
 
-async fn run(bench: &Bench) -> Result<()> {
-    let (hub, target) = tokio::join!(ControlPlane::start(), ControlPlane::start());
-    let (count, hanging, proxy) = (bench.size, bench.size / 10, Proxy::start(&target).await);
-    hub.create_namespace(NS).await;
-    target.create_namespace(NS).await;
-    let mut controller = workload::prepare(bench, &hub, NS).await?;
-    let kubeconfig = controller.kubeconfig_for(&target).await;
-    for number in 0..count {
-        let kubeconfig = if number < hanging { kubeconfig.via(&proxy) } else { kubeconfig.clone() };
-        hub.register_target(NS, &format!("target-{number}"), kubeconfig).await;
+const BETWEEN_EDITS: Duration = Duration::from_millis(50);
+/// The first edits take paths that are still cold, and would flatter the later ones.
+const WARM_UP_EDITS: usize = 20;
+const EDITS: usize = 100;
+
+async fn run(bench: &Bench<'_>) -> Result<()> {
+    ensure!(bench.size >= 2, "--size must be at least 2: one target to hang, and one to answer");
+    for round in 0..bench.rounds {
+        progress(&bench.round(round), trial(bench)).await?;
     }
-    apply_all(&hub, (0..count).map(|number| resource(NS, number, &format!("target-{number}")))).await?;
-    progress("Applying", workload::converge(&mut controller, count)).await?;
-    let mut rows = vec![
-        ["peak memory".into(), format!("{:.1} MiB", workload::peak_mib(controller.pid())?)],
-        ["connections a target".into(), format!("{:.2}", proxy.open_connections() as f64 / hanging.max(1) as f64)],
-    ];
+    Ok(())
+}
 
-    let healthy = || (hanging..count).rev().take(EDITS);
-    let calm = progress("Editing", latency(&hub, &target, healthy(), "calm")).await?;
+async fn trial(bench: &Bench<'_>) -> Result<()> {
+    let arena = &Arena::start(bench).await?;
+    let (count, hanging, proxy) = (bench.size, bench.size.div_ceil(10), Proxy::start(&arena.target).await);
+    let mut controller = fitout::prepare(bench, arena).await?;
+    let direct = controller.kubeconfig_for(&arena.target).await;
+    let (proxied, name) = (direct.via(&proxy), |number| format!("target-{number}"));
+    let register = async |number| {
+        arena.hub.register_target(NS, &name(number), if number < hanging { &proxied } else { &direct }).await;
+    };
+    stream::iter(0..count).for_each_concurrent(IN_PARALLEL, register).await;
+    workload::apply_all(&arena.hub, (0..count).map(|number| workload::resource(NS, number, &name(number)))).await?;
+    arena.settle(None).await?;
+
+    let began = Instant::now();
+    fitout::converge(&mut controller, arena, count).await?;
+    bench.record_time(SUBJECT, TIME, began.elapsed());
+    let pid = controller.pid();
+    arena.settle(Some(pid)).await?;
+    fitout::SIGNS.check(&arena.hub, &arena.target, count).await?;
+    let connections = usage::connections(pid, &[arena::port(&direct)?, arena::port(&proxied)?])?;
+    bench.record(SUBJECT, CONNECTIONS, connections as f64 / count as f64);
+
+    latency(arena, hanging..count, WARM_UP_EDITS, "warm").await?;
+    let calm = latency(arena, hanging..count, EDITS, "calm").await?;
     proxy.hang();
+    // Each hanging target gets work, so that a reconcile is stuck on it.
     for number in 0..hanging {
-        edit(&hub, number, "never").await;
+        edit(&arena.hub, number, "stuck").await;
     }
-    let troubled = progress("Editing while a tenth hang", latency(&hub, &target, healthy(), "troubled")).await?;
-    proxy.resume();
-    rows.push(["median time for an edit to land".into(), format!("{calm:.1?}")]);
-    rows.push([format!("the same while {hanging} targets hang"), format!("{troubled:.1?}")]);
-    drop((controller, hub, target));
-
-    let (bare, crowded) = progress("Adding unrelated objects", unrelated(bench)).await?;
-    rows.push(["memory with one app".into(), format!("{bare:.1} MiB")]);
-    rows.push([
-        format!("the same beside {UNRELATED} Secrets and as many ConfigMaps on each cluster"),
-        format!("{crowded:.1} MiB"),
-    ]);
-    table(["Measure", "Result"], rows);
-    say("The targets share one API server, so each one's watches carry the objects of them all.");
+    let troubled = latency(arena, hanging..count, EDITS, "troubled").await?;
+    bench.record(SUBJECT, CALM, calm);
+    bench.record(SUBJECT, TROUBLED, troubled);
+    bench.record(SUBJECT, RISE, troubled / calm);
+    bench.record(SUBJECT, MEMORY, usage::peak_mib(pid)?);
+    let stuck = arena.target.list_labelled("ServiceAccount", NS, "edit=stuck").await;
+    ensure!(stuck.is_empty(), "{} edits reached targets that should hang", stuck.len());
     Ok(())
 }
 
 async fn edit(hub: &Cluster, number: usize, label: &str) {
-    hub.patch("ManagedResource", NS, &format!("app-{number}"), json!({"spec": {"injectLabels": {"edit": label}}}))
-        .await;
+    let patch = json!({"spec": {"injectLabels": {"edit": label}}});
+    hub.patch("ManagedResource", NS, &workload::name(number), patch).await;
 }
 
-async fn latency(hub: &Cluster, target: &Cluster, apps: impl Iterator<Item = usize>, label: &str) -> Result<Duration> {
-    let mut times = Vec::new();
-    for number in apps {
-        let began = Instant::now();
-        edit(hub, number, label).await;
-        target
-            .wait_for("Deployment", NS, &format!("app-{number}"), |it| it["metadata"]["labels"]["edit"] == label)
-            .await;
-        times.push(began.elapsed());
+/// The median time, in milliseconds, from an edit on the hub until a watch shows it on the app's Deployment.
+async fn latency(Arena { hub, target, .. }: &Arena, apps: Range<usize>, edits: usize, phase: &str) -> Result<f64> {
+    let [.., deployment] = workload::app(NS, 0);
+    let (mut changes, mut times) = (workload::watch(target, &deployment).await?, Vec::new());
+    for (index, number) in apps.cycle().take(edits).enumerate() {
+        tokio::time::sleep(BETWEEN_EDITS).await;
+        let (label, began) = (format!("{phase}-{index}"), Instant::now());
+        edit(hub, number, &label).await;
+        let mut landed =
+            changes.by_ref().try_filter(|it| std::future::ready(it["metadata"]["labels"]["edit"] == label));
+        let landed = tokio::time::timeout(TIMEOUT, landed.try_next()).await.unwrap_or(Ok(None))?;
+        landed.with_context(|| format!("an edit of {} did not land", workload::name(number)))?;
+        times.push(Unit::Milliseconds.of(began.elapsed()));
     }
-    Ok(median_and_worst(times)?.0)
-}
-
-/// The controller's memory once it has been over its one app, without and with other objects around.
-async fn unrelated(bench: &Bench) -> Result<(f64, f64)> {
-    let (hub, target) = tokio::join!(ControlPlane::start(), ControlPlane::start());
-    hub.create_namespace(NS).await;
-    target.create_namespace(NS).await;
-    let mut controller = workload::prepare(bench, &hub, NS).await?;
-    controller.register_target("east", &target).await;
-    hub.apply(NS, resource(NS, 0, "east")).await;
-    workload::converge(&mut controller, 1).await?;
-    let bare = resident_mib(controller.pid())?;
-
-    controller.terminate().await;
-    let object = |kind, number| {
-        let metadata = json!({"namespace": NS, "name": format!("other-{number}")});
-        json!({"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": {"key": "AAAA".repeat(256)}})
-    };
-    for cluster in [&hub, &target] {
-        apply_all(cluster, (0..UNRELATED).flat_map(|number| [object("Secret", number), object("ConfigMap", number)]))
-            .await?;
-    }
-    controller.restart().await;
-    controller.wait_ready().await;
-    controller.wait_metric("fitout_reconciles_total", &[], |done| done >= 1.0).await;
-    Ok((bare, resident_mib(controller.pid())?))
+    Ok(median(&times))
 }

@@ -1,22 +1,29 @@
-//! The apps that the benchmarks of `managed-resource` apply, and what they read off the controller.
+//! The apps that the benchmarks of `managed-resource` apply, and the bare requests that apply them.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use fitout_testkit::{Cluster, Controller, Value, json};
+use anyhow::{Context, Result, anyhow, ensure};
+use fitout_testkit::{Cluster, Process, TIMEOUT, Value, json};
+use futures::stream::LocalBoxStream;
 use futures::{StreamExt, TryStreamExt, stream};
-use kube::core::Request;
-use kube::core::params::{Patch, PatchParams};
+use kube::Api;
+use kube::core::params::{ListParams, Patch, PatchParams, WatchParams};
+use kube::core::{ApiResource, DynamicObject, Request, TypeMeta, WatchEvent};
 
-use super::Bench;
+use super::log::Log;
 use crate::stage::text;
 
-pub const BINARY: &str = "fitout-managed-resource";
+/// The apps' namespace, on the hub and on the target.
+pub const NS: &str = "apps";
 pub const IN_PARALLEL: usize = 16;
+
+pub fn name(number: usize) -> String {
+    format!("app-{number}")
+}
 
 /// A ServiceAccount, a ConfigMap, a Service, and a Deployment at zero replicas.
 pub fn app(namespace: &str, number: usize) -> [Value; 4] {
-    let name = format!("app-{number}");
+    let name = name(number);
     let (metadata, labels) = (json!({"namespace": namespace, "name": name}), json!({"app": name}));
     let pod = json!({"serviceAccountName": name, "containers": [{"name": "main", "image": "example.com/app:1"}]});
     let deployment = json!({"replicas": 0, "selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
@@ -32,7 +39,7 @@ pub fn resource(namespace: &str, number: usize, cluster: &str) -> Value {
     json!({
         "apiVersion": "fitout.dev/v1alpha1",
         "kind": "ManagedResource",
-        "metadata": {"namespace": namespace, "name": format!("app-{number}")},
+        "metadata": {"namespace": namespace, "name": name(number)},
         "spec": {"clusterRef": {"name": cluster}, "objects": app(namespace, number)},
     })
 }
@@ -57,52 +64,88 @@ pub async fn apply_all(cluster: &Cluster, objects: impl Iterator<Item = Value>) 
     applies.buffer_unordered(IN_PARALLEL).try_collect().await
 }
 
-/// A controller with its CRDs and RBAC in place, stopped.
-pub async fn prepare(bench: &Bench, hub: &Cluster, namespace: &str) -> Result<Controller> {
-    let builder = Controller::builder(bench.binaries.path(BINARY)?, hub, namespace);
-    let controller = builder.without_flag("--watch-namespace").without_waiting().start().await;
-    controller.wait_ready().await;
-    controller.terminate().await;
-    Ok(controller)
-}
-
-/// Starts the controller, and times it until it has applied `apps` apps. With no nodes, each ends waiting for pods.
-pub async fn converge(controller: &mut Controller, apps: usize) -> Result<Duration> {
-    let began = Instant::now();
-    controller.restart().await;
-    // The log is the one place to look that costs neither the controller nor a server anything.
-    until(apps, async || controller.process().logs().matches("waiting for pods").count()).await?;
-    Ok(began.elapsed())
-}
-
-/// Waits until a count reaches its goal, for as long as it keeps rising.
-pub async fn until(goal: usize, count: impl AsyncFn() -> usize) -> Result<()> {
-    let (mut reached, mut since) = (0, Instant::now());
-    while reached < goal {
-        tokio::time::sleep(Duration::from_micros(50) * u32::try_from((goal - reached).max(200))?).await;
-        let now = count().await;
-        if now > reached {
-            (reached, since) = (now, Instant::now());
+/// The writes that no controller with a finalizer, an inventory and a status can do without, and nothing else.
+pub async fn script(hub: &Cluster, target: &Cluster, resources: impl Iterator<Item = Value>) -> Result<()> {
+    let (hub, target, parameters) = (&hub.client(), &target.client(), &PatchParams::default());
+    let one = |resource: Value| async move {
+        let (name, path) = (text(&resource, "/metadata/name"), collection(&resource));
+        let label = Patch::Merge(json!({"metadata": {"labels": {"in-place-of": "a-finalizer"}}}));
+        let status = |note| {
+            path.patch_subresource("status", &name, parameters, &Patch::Merge(json!({"status": {"notes": [note]}})))
+        };
+        hub.request_text(path.patch(&name, parameters, &label)?).await?;
+        hub.request_text(status("recorded")?).await?;
+        for object in resource["spec"]["objects"].as_array().into_iter().flatten() {
+            apply(target, object).await?;
         }
-        ensure!(since.elapsed() < fitout_testkit::TIMEOUT, "the controller is stuck at {reached} of {goal}");
+        hub.request_text(status("applied")?).await?;
+        Ok(())
+    };
+    stream::iter(resources).map(one).buffer_unordered(IN_PARALLEL).try_collect().await
+}
+
+/// How many objects like `example` there are, and where a watch of them may begin.
+async fn list_head(cluster: &Cluster, example: &Value) -> Result<(usize, String)> {
+    let list: Value = cluster.client().request(collection(example).list(&ListParams::default().limit(1))?).await?;
+    let count = list["items"].as_array().map_or(0, Vec::len);
+    let more = usize::try_from(list["metadata"]["remainingItemCount"].as_u64().unwrap_or_default())?;
+    Ok((count + more, text(&list, "/metadata/resourceVersion")))
+}
+
+/// The changes, from now on, to the objects like `example`.
+pub async fn watch(cluster: &Cluster, example: &Value) -> Result<LocalBoxStream<'static, Result<Value>>> {
+    let (_, revision) = list_head(cluster, example).await?;
+    let kind = ApiResource::from_gvk(&serde_json::from_value::<TypeMeta>(example.clone())?.try_into()?);
+    let objects = Api::<DynamicObject>::namespaced_with(cluster.client(), &text(example, "/metadata/namespace"), &kind);
+    let events = objects.watch(&WatchParams::default(), &revision).await?;
+    let changes = events.err_into::<anyhow::Error>().try_filter_map(async |event| match event {
+        WatchEvent::Modified(object) => Ok(Some(json!(object))),
+        WatchEvent::Error(status) => Err(anyhow!("the watch failed: {}", status.message)),
+        _ => Ok(None),
+    });
+    Ok(changes.boxed_local())
+}
+
+/// How a controller shows that it has applied an app.
+pub struct Signs {
+    /// What its log then says, in a line that names the app.
+    pub line: &'static str,
+    /// That of its ManagedResource.
+    pub api_version: &'static str,
+    pub is_applied: fn(&Value) -> bool,
+}
+
+impl Signs {
+    /// Returns once the hub holds the status of the last app.
+    pub async fn wait(&self, hub: &Cluster, controller: &Process, apps: usize) -> Result<()> {
+        let order = Log::of(controller)?.until_apps(apps, self.line).await?;
+        // The line may come before the write of the status, so the last few may still be under way.
+        let client = &hub.client();
+        let path = &Request::new(format!("/apis/{}/namespaces/{NS}/managedresources", self.api_version));
+        let confirm = async |number: &usize| {
+            while !(self.is_applied)(&client.request(path.get(&name(*number), &Default::default())?).await?) {
+                tokio::time::sleep(Duration::from_millis(5)).await;
+            }
+            anyhow::Ok(())
+        };
+        let confirming = stream::iter(order.iter().rev().take(IN_PARALLEL)).then(confirm).try_collect();
+        tokio::time::timeout(TIMEOUT, confirming).await.context("the last apps' status never reached the hub")?
+    }
+
+    /// Off the clock, checks every app's status and objects.
+    pub async fn check(&self, hub: &Cluster, target: &Cluster, apps: usize) -> Result<()> {
+        let path = format!("/apis/{}/namespaces/{NS}/managedresources", self.api_version);
+        let list: Value = serde_json::from_str(&hub.get_path(&path).await?)?;
+        let applied = list["items"].as_array().into_iter().flatten().filter(|it| (self.is_applied)(it)).count();
+        ensure!(applied == apps, "the hub shows {applied} of {apps} apps as applied");
+        check_arrival(target, apps).await
+    }
+}
+
+pub async fn check_arrival(target: &Cluster, apps: usize) -> Result<()> {
+    for example in app(NS, 0) {
+        let (count, _) = list_head(target, &example).await?;
+        ensure!(count == apps, "the target has {count} objects of kind {}, not {apps}", example["kind"]);
     }
     Ok(())
-}
-
-pub async fn total(controller: &Controller, metric: &str, labels: &[(&str, &str)]) -> f64 {
-    controller.metric(metric, labels).await.unwrap_or_default()
-}
-
-/// The most memory that a process has had resident, in MiB.
-pub fn peak_mib(pid: u32) -> Result<f64> {
-    super::memory_mib(pid, "VmHWM:")
-}
-
-/// The CPU time that a process has used, in seconds.
-pub fn cpu_seconds(pid: u32) -> Result<f64> {
-    /// Fixed in the kernel's interface to programs.
-    const TICKS_A_SECOND: f64 = 100.0;
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat"))?;
-    let fields = stat.rsplit_once(") ").context("/proc has an unknown format")?.1.split(' ');
-    Ok(fields.skip(11).take(2).filter_map(|ticks| ticks.parse::<f64>().ok()).sum::<f64>() / TICKS_A_SECOND)
 }

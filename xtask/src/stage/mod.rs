@@ -21,14 +21,14 @@ use crate::programs::{self, pins, pins::Program};
 /// The controllers' own namespace on the hub, where the examples go.
 pub const NAMESPACE: &str = "fitout-system";
 
-/// Gets the programs of a control plane, and `more`, for the testkit to find.
-pub async fn obtain_programs(more: impl IntoIterator<Item = Program>) -> Result<()> {
+/// Gets the programs of a control plane, and `more`, for the testkit to find, and returns them all.
+pub async fn obtain_programs(more: impl IntoIterator<Item = Program>) -> Result<Vec<Program>> {
     let mut wanted = vec![pins::ETCD, pins::KUBE_APISERVER, pins::KUBE_CONTROLLER_MANAGER];
     wanted.extend(more);
     wanted.sort_by_key(|program| program.name);
     wanted.dedup_by_key(|program| program.name);
     fitout_testkit::programs::use_folder(programs::obtain(&wanted).await?);
-    Ok(())
+    Ok(wanted)
 }
 
 /// The objects in `controllers/CONTROLLER/examples/FILE`.
