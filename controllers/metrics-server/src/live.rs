@@ -1,6 +1,6 @@
 //! What runs on the target now, which paces the certificates and the APIService.
 
-use fitout_sdk::{Context, Deployed, Health, KeyPair, ObjectId, Result, SecretValue};
+use fitout_sdk::{Cluster, Context, Deployed, Health, KeyPair, ObjectId, Result, SecretValue};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -24,6 +24,12 @@ pub async fn read(ctx: &Context, may_adopt: bool) -> Result<Live> {
     let checksum = deployment["spec"]["template"]["metadata"]["annotations"][CERTIFICATE_CHECKSUM].as_str();
     let running = checksum.filter(|_| Health::of(&deployment) == Health::Healthy);
     let has_ready_pod = checksum.is_some() && deployment["status"]["readyReplicas"].as_i64() > Some(0);
+    let trusted = api_service.as_ref().filter(|it| counts(it)).and_then(|it| text(&it["spec"]["caBundle"]));
+    let is_rotating = trusted.as_ref().is_some_and(|bundle| bundle.matches("BEGIN CERTIFICATE").count() > 1);
+    let is_draining = match running {
+        Some(checksum) if is_rotating => another_certificate_is_served(&target, checksum).await?,
+        _ => false,
+    };
     Ok(Live {
         api_service_waits: match &api_service {
             None if !has_ready_pod => Some("it is created once a pod is ready"),
@@ -34,11 +40,21 @@ pub async fn read(ctx: &Context, may_adopt: bool) -> Result<Live> {
             _ => None,
         },
         certificates: Deployed {
-            trusted: api_service.filter(counts).and_then(|api_service| text(&api_service["spec"]["caBundle"])),
+            trusted,
             serving: secret.filter(counts).and_then(|secret| key_pair(&secret["data"])),
-            running: running.map(str::to_owned),
+            running: running.filter(|_| !is_draining).map(str::to_owned),
         },
     })
+}
+
+/// A Deployment has rolled out as soon as its old pods are told to stop, but they are dialled for a while longer.
+async fn another_certificate_is_served(target: &Cluster, checksum: &str) -> Result<bool> {
+    let is_ready = |condition: &Value| condition["type"] == "Ready" && condition["status"] == "True";
+    let pods = target.list_json("v1", "Pod", NAMESPACE, &objects::selector()).await?;
+    Ok(pods.iter().any(|pod| {
+        pod["metadata"]["annotations"][CERTIFICATE_CHECKSUM] != checksum
+            && pod["status"]["conditions"].as_array().is_some_and(|conditions| conditions.iter().any(is_ready))
+    }))
 }
 
 fn key_pair(data: &Value) -> Option<KeyPair> {

@@ -24,6 +24,8 @@ static TARGET: Mutex<()> = Mutex::const_new(());
 /// Returns its pod once `kubectl top` answers.
 async fn install_on_target(lab: &Lab) -> Value {
     let image = settings::get("METRICS_SERVER_IMAGE");
+    // A test that failed has left its own.
+    lab.hub.kubectl(&["delete", "metricsservers", "-A", "--field-selector", &format!("metadata.name={EAST}")]).await;
     lab.apply(KIND, EAST, json!({"clusterRef": {"name": EAST}, "image": image, "kubelet": {"insecureTLS": true}}))
         .await;
     lab.hub.wait_ready(KIND, lab.ns, EAST).await;

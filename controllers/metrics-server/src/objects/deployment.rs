@@ -12,6 +12,8 @@ use crate::{
 pub const CERTIFICATE_CHECKSUM: &str = "fitout.dev/certificate-checksum";
 const PORT: u16 = 8443;
 const MOUNTS: &str = "/srv/metrics-server";
+/// How long a pod serves on after it is told to stop. The API server dials it until kube-proxy has taken it out.
+const DRAIN_SECONDS: u32 = 15;
 const NOBODY: u32 = 65534;
 
 const UNVERIFIED_KUBELETS: &str = "If its pods run but never turn ready, they most likely cannot verify the kubelets: \
@@ -96,6 +98,7 @@ fn container(spec: &MetricsServerSpec, image: &str, secrets: &[(&str, &str)]) ->
         "ports": [{"name": "https", "protocol": "TCP", "containerPort": PORT}],
         "readinessProbe": probe("/readyz"),
         "livenessProbe": probe("/livez"),
+        "lifecycle": {"preStop": {"sleep": {"seconds": DRAIN_SECONDS}}},
         "resources": {"requests": requests(), "limits": {"memory": "1Gi"}},
         "securityContext": {
             "allowPrivilegeEscalation": false,

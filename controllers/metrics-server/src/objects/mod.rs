@@ -16,6 +16,11 @@ fn labels() -> Value {
     json!({"k8s-app": NAME})
 }
 
+/// Selects the pods.
+pub fn selector() -> String {
+    format!("k8s-app={NAME}")
+}
+
 fn metadata(name: &str) -> Value {
     json!({"namespace": NAMESPACE, "name": name, "labels": labels()})
 }

@@ -87,6 +87,31 @@ async fn deleting_the_cas_secret_rotates_it_without_a_gap() {
 }
 
 #[tokio::test]
+async fn the_old_ca_stays_while_a_replaced_pod_still_serves() {
+    let mut install = Install::running().await;
+    let (old, deployment) = (install.presented().await, install.deployment().await);
+    let mut pod = deployment["spec"]["template"].clone();
+    assert_eq!(pod["spec"]["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"], 15);
+    (pod["apiVersion"], pod["kind"], pod["metadata"]["name"]) = (json!("v1"), json!("Pod"), json!(NAME));
+    install.target.create(SYSTEM, pod).await;
+    let readiness = |status| json!({"conditions": [{"type": "Ready", "status": status}]});
+    install.target.patch_status("Pod", SYSTEM, NAME, readiness("True")).await;
+
+    install.hub.delete("Secret", install.ns, STATE).await;
+    install.wait_bundle(2).await;
+    install.restart().await;
+    install.advance(SETTLE);
+    let new = install.wait_new_certificate(&deployment).await;
+    install.roll_out().await;
+    install.restart().await;
+    let bundle = Bundle::of(&install.target.wait_exists("APIService", "", API).await);
+    install.assert_verifies(&bundle, &old);
+
+    install.target.patch_status("Pod", SYSTEM, NAME, readiness("False")).await;
+    install.assert_verifies(&install.wait_bundle(1).await, &new);
+}
+
+#[tokio::test]
 async fn a_ca_lost_during_a_rotation_leaves_old_and_new_pods_trusted() {
     let mut install = Install::running().await;
     let (first, deployment) = (install.presented().await, install.deployment().await);

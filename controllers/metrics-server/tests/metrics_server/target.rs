@@ -24,7 +24,8 @@ pub const OBJECTS: [(&str, &str); 11] = [
     ("RoleBinding", "metrics-server-auth-reader"),
 ];
 
-const LEFT_BY_SOME: [(&str, &str); 4] = [
+const LEFT_BY_SOME: [(&str, &str); 5] = [
+    ("Pod", NAME),
     ("Secret", "metrics-server-kubelet-ca"),
     ("Secret", "sh.helm.release.v1.metrics-server.v1"),
     ("ClusterRole", "system:metrics-server-aggregated-reader"),
