@@ -38,11 +38,17 @@ pub async fn run(args: Args) -> Result<()> {
     Err(test.exec()).context("cannot run cargo")
 }
 
-pub fn cargo_test(programs: &Path) -> Result<Command> {
-    let mut test = cargo::command("test");
-    test.arg("--no-fail-fast").env("FITOUT_TEST_BIN", programs);
+fn cargo_test(programs: &Path) -> Result<Command> {
+    let mut test = with_settings(cargo::command("test"), programs, threads())?;
+    test.arg("--no-fail-fast");
+    Ok(test)
+}
+
+/// Gives a command that runs tests the variables that they read.
+pub fn with_settings(mut test: Command, programs: &Path, threads: usize) -> Result<Command> {
+    test.env("FITOUT_TEST_BIN", programs);
     if env::var_os("RUST_TEST_THREADS").is_none() {
-        test.env("RUST_TEST_THREADS", threads().to_string());
+        test.env("RUST_TEST_THREADS", threads.to_string());
     }
     if let Some(crds) = env::var_os("FITOUT_TEST_CRDS").filter(|crds| !crds.is_empty()) {
         // Each crate's tests run in that crate's folder.

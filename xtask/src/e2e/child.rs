@@ -17,6 +17,13 @@ pub async fn bytes(command: &mut Command) -> Result<Vec<u8>> {
     Ok(stdout)
 }
 
+/// Like [`output`], for one whose complaints and progress the user should see as they come.
+pub async fn output_aloud(command: &mut Command) -> Result<String> {
+    let Output { status, stdout, .. } = finish(command.stdout(Stdio::piped())).await?;
+    ensure!(status.success(), "`{}` failed ({status})", shown(command));
+    Ok(String::from_utf8_lossy(&stdout).into_owned())
+}
+
 /// Runs it with our own output, or whichever it was given.
 pub async fn status(command: &mut Command) -> Result<ExitStatus> {
     Ok(finish(command).await?.status)

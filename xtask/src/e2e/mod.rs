@@ -20,7 +20,7 @@ use clap::builder::BoolishValueParser;
 use tokio::try_join;
 
 use crate::cargo::{self, Profile};
-use crate::programs::{self, pins};
+use crate::programs::{self, pins, pins::Program};
 use cluster::Cluster;
 use helpers::{Helpers, Node, Source};
 use network::Network;
@@ -28,6 +28,8 @@ use product::Product;
 use suite::Suite;
 
 const NETWORK: &str = "fitout-e2e";
+const PROGRAMS: [Program; 5] =
+    [pins::ETCD, pins::KUBE_APISERVER, pins::KUBE_CONTROLLER_MANAGER, pins::KUBECTL, pins::HELM];
 
 /// Install the charts in kind, and run the tests that need a container engine
 #[derive(clap::Args)]
@@ -76,7 +78,7 @@ pub async fn run(args: Args) -> Result<()> {
     );
 
     let kind = (!args.containers_only).then_some(pins::KIND);
-    let programs = programs::obtain(&Vec::from_iter([pins::KUBECTL, pins::HELM].into_iter().chain(kind))).await?;
+    let programs = programs::obtain(&Vec::from_iter(PROGRAMS.into_iter().chain(kind))).await?;
     let wanted = if args.from_packages { Source::Packages } else { Source::Registries };
     let helpers = Helpers::obtain(wanted, !args.containers_only).await?;
     if args.images_only {
@@ -86,9 +88,8 @@ pub async fn run(args: Args) -> Result<()> {
     let folder = cargo::target_folder()?.join(if args.containers_only { "e2e-containers" } else { "e2e" });
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let logs = logs::empty_folder(&folder)?;
-    let mut suite = Suite::new(&programs, args.filter.clone(), args.args.clone());
+    let mut suite = Suite::build(&args, &programs).await?;
     let mut product = Product::build(if args.debug { Profile::Debug } else { Profile::Release }, &folder).await?;
-    suite.build(!args.containers_only).await?;
     product.load_into_engine().await?;
 
     // Declared after the product, so that the containers go before their images.
@@ -115,7 +116,7 @@ pub async fn run(args: Args) -> Result<()> {
         if args.keep || args.reuse {
             suite.save_variables(&folder.join("env"))?;
         }
-        suite.run(clusters.is_some()).await
+        suite.run().await
     };
     let outcome = outcome.await;
     if outcome.is_err() {

@@ -23,9 +23,7 @@ pub struct Network {
 impl Network {
     pub async fn ensure(name: String) -> Result<Self> {
         if !exists(&name).await? {
-            // Helpers publish their ports, and have no passwords worth the name.
-            let loopback = "--opt=com.docker.network.bridge.host_binding_ipv4=127.0.0.1";
-            docker_now(&["network", "create", loopback, &name]).context("cannot create a network")?;
+            docker_now(&["network", "create", &name]).context("cannot create a network")?;
         }
         Ok(Self { name, is_kept: false })
     }

@@ -2,30 +2,58 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 use tokio::process::Command;
 
-use super::{child, step};
-use crate::test::cargo_test;
+use super::{Args, child, step};
+use crate::{cargo, test};
 
 const PREFIX: &str = "FITOUT_E2E_";
 pub const METRICS_SERVER_IMAGE: &str = "METRICS_SERVER_IMAGE";
 const NEED_METRICS_SERVER: &str = "metrics_server::";
+/// They mostly wait.
+const THREADS: usize = 8;
 
 pub struct Suite {
     programs: PathBuf,
-    filter: Option<String>,
+    /// Each test binary that has any of the chosen tests, and their names.
+    binaries: BTreeMap<PathBuf, Vec<String>>,
     args: Vec<String>,
     variables: BTreeMap<String, String>,
 }
 
 impl Suite {
-    pub fn new(programs: &Path, filter: Option<String>, args: Vec<String>) -> Self {
+    /// Finds a mistake in the code or the filter before any cluster is made.
+    pub async fn build(Args { filter, args, containers_only, .. }: &Args, programs: &Path) -> Result<Self> {
+        step("Building the tests");
+        let targets = if *containers_only { &["--test=containers"][..] } else { &["--test=containers", "--test=kind"] };
+        let mut build = Command::from(cargo::command("test"));
+        build.args(["--no-run", "--message-format=json-render-diagnostics"]).args(targets);
+
+        let mut binaries = BTreeMap::new();
+        for line in child::output_aloud(&mut build).await?.lines() {
+            let message: Value = serde_json::from_str(line).unwrap_or_default();
+            let Some(binary) = message["executable"].as_str().filter(|_| message["profile"]["test"] == true) else {
+                continue;
+            };
+            let listed = child::output(Command::new(binary).arg("--list").args(filter)).await?;
+            let names = Vec::from_iter(listed.lines().filter_map(|it| it.strip_suffix(": test")).map(String::from));
+            if !names.is_empty() {
+                binaries.insert(binary.into(), names);
+            }
+        }
+        ensure!(
+            !binaries.is_empty(),
+            "no test's name contains {:?}. List them with `cargo test --workspace {} -- --list`",
+            filter.as_deref().unwrap_or_default(),
+            targets.join(" ")
+        );
         let variables = BTreeMap::from([("FITOUT_TEST_BIN".into(), programs.display().to_string())]);
-        Self { programs: programs.into(), filter, args, variables }
+        Ok(Self { programs: programs.into(), binaries, args: filter.iter().chain(args).cloned().collect(), variables })
     }
 
     pub fn set(&mut self, name: &str, value: impl Display) {
@@ -39,49 +67,23 @@ impl Suite {
         written.with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Finds a mistake in the code or the filter before any cluster is made.
-    pub async fn build(&self, with_kind: bool) -> Result<()> {
-        step("Building the tests");
-        let status = child::status(self.cargo(with_kind)?.arg("--no-run")).await?;
-        ensure!(status.success(), "the build failed ({status})");
-        ensure!(
-            !self.list(with_kind).await?.is_empty(),
-            "no test's name contains {:?}. `cargo test --workspace --test containers --test kind -- --list` has them all",
-            self.filter.as_deref().unwrap_or_default()
-        );
-        Ok(())
-    }
-
-    pub async fn run(&self, with_kind: bool) -> Result<()> {
+    /// Runs every binary, also after one has failed.
+    pub async fn run(&self) -> Result<()> {
         step("Running the tests");
-        let (mut cargo, mut skipped) = (self.cargo(with_kind)?, Vec::new());
-        cargo.arg("--").args(&self.filter).args(&self.args);
-        if with_kind && !self.variables.contains_key(&format!("{PREFIX}{METRICS_SERVER_IMAGE}")) {
-            cargo.args(["--skip", NEED_METRICS_SERVER]);
-            skipped.extend(self.list(with_kind).await?.into_iter().filter(|name| name.contains(NEED_METRICS_SERVER)));
+        let variable = format!("{PREFIX}{METRICS_SERVER_IMAGE}");
+        let skip = (!self.variables.contains_key(&variable)).then_some(NEED_METRICS_SERVER);
+        let mut have_passed = true;
+        for binary in self.binaries.keys() {
+            let test = test::with_settings(std::process::Command::new(binary), &self.programs, THREADS)?;
+            let mut test = Command::from(test);
+            test.args(&self.args).args(skip.map(|these| format!("--skip={these}")));
+            test.envs(&self.variables).current_dir(cargo::root().join("e2e"));
+            have_passed &= child::status(&mut test).await?.success();
         }
-        let status = child::status(&mut cargo).await?;
-        for name in skipped {
-            eprintln!(
-                "SKIPPED {name}: there is no image of metrics-server. Name one in {PREFIX}{METRICS_SERVER_IMAGE}"
-            );
+        for name in self.binaries.values().flatten().filter(|name| skip.is_some_and(|these| name.contains(these))) {
+            eprintln!("SKIPPED {name}: there is no image of metrics-server. Name one in {variable}");
         }
-        ensure!(status.success(), "the tests failed");
+        ensure!(have_passed, "the tests failed");
         Ok(())
-    }
-
-    async fn list(&self, with_kind: bool) -> Result<Vec<String>> {
-        let listed = child::output(self.cargo(with_kind)?.args(["--", "--list"]).args(&self.filter)).await?;
-        Ok(listed.lines().filter_map(|line| line.strip_suffix(": test")).map(String::from).collect())
-    }
-
-    fn cargo(&self, with_kind: bool) -> Result<Command> {
-        let mut cargo = Command::from(cargo_test(&self.programs)?);
-        cargo.arg("--test=containers").args(with_kind.then_some("--test=kind")).envs(&self.variables);
-        if env::var_os("RUST_TEST_THREADS").is_none() {
-            // They mostly wait, and start no control plane of their own.
-            cargo.env("RUST_TEST_THREADS", "8");
-        }
-        Ok(cargo)
     }
 }

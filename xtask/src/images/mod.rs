@@ -2,7 +2,7 @@
 
 mod archive;
 mod layer;
-mod system;
+pub mod system;
 
 use std::fs;
 use std::path::{Path, PathBuf};

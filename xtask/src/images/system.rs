@@ -17,6 +17,8 @@ pub const ROOTS: &str = "/etc/ssl/certs/ca-certificates.crt";
 /// Before 2.34, glibc loads these when it first looks up a name, so ldd does not list them.
 const RESOLVERS: [&str; 3] = ["libnss_files.so.2", "libnss_dns.so.2", "libresolv.so.2"];
 
+const SURELY_DYNAMIC: &str = "/bin/sh";
+
 pub fn layer<'a>(programs: impl Iterator<Item = &'a Path>) -> Result<Layer> {
     let mut layer = Layer::default();
     layer.folder("/tmp", 0o1777);
@@ -74,6 +76,10 @@ impl Needs {
         let (listed, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
         let is_static = [&listed, &complaint].iter().any(|text| text.contains("not a dynamic executable"));
         ensure!(output.status.success() || is_static, "ldd failed on {shown}: {complaint}");
+        // ldd says this of a program that needs the loader and no library, and does not name the loader.
+        if listed.contains("statically linked") && program != Path::new(SURELY_DYNAMIC) {
+            return self.add(Path::new(SURELY_DYNAMIC));
+        }
         for line in listed.lines() {
             match Vec::from_iter(line.split_whitespace())[..] {
                 [loader, ..] if loader.starts_with('/') => self.loaders.insert(loader.into()),

@@ -3,6 +3,7 @@
 mod alerts;
 mod backup;
 mod docs;
+mod e2e;
 mod guarantees;
 mod images;
 mod prometheus;

@@ -18,7 +18,8 @@ pub async fn server(program: Program) -> Result<String> {
     let (name, place) = (program.name, format!("/bin/{}", program.name));
     let file = programs::obtain(&[program]).await?.join(name).canonicalize()?;
     let metadata = file.metadata()?;
-    let recipe = format!("{} {} {:?}", file.display(), metadata.len(), metadata.modified()?);
+    let system = images::sha256(&images::system::layer([file.as_path()].into_iter())?.write_tar(Vec::new())?);
+    let recipe = format!("{system} {} {:?}", metadata.len(), metadata.modified()?);
     cached(name, &recipe, async || Ok((images::unprivileged(&place), images::layers(&[(place.clone(), file)])?))).await
 }
 

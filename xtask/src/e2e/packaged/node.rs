@@ -16,6 +16,7 @@ use crate::programs::pins::{self, Program};
 pub const NODE_SETTINGS: &str = include_str!("node/kind.yaml");
 
 const PATH: &str = "PATH=/usr/local/bin:/usr/sbin:/usr/bin";
+const BUILDER: [&str; 2] = [include_str!("node.rs"), include_str!("debian.rs")];
 const FILES: [(&str, u32, &str); 8] = [
     ("/kind/start", 0o755, include_str!("node/start.sh")),
     ("/kind/confine", 0o755, include_str!("node/confine.sh")),
@@ -58,7 +59,7 @@ pub async fn node() -> Result<String> {
     let wanted = Vec::from_iter(ON_THE_NODE.into_iter().chain(IN_PODS.map(|(program, _)| program)));
     let programs = programs::pinned(&wanted).await?;
     // The path of a pinned program has its version.
-    let recipe = format!("{FILES:?} {PACKAGES:?} {:?}", programs.values());
+    let recipe = format!("{BUILDER:?} {FILES:?} {:?}", programs.values());
     cached("node", &recipe, async || {
         let version = child::output(Command::new(&programs["kubeadm"]).args(["version", "--output=short"])).await?;
         let mut own = Layer::default();

@@ -15,7 +15,7 @@ echo 1 >/proc/sys/net/ipv4/ip_forward
 # On cgroup v2, a group that holds processes cannot hand controllers down.
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
     mkdir -p /sys/fs/cgroup/node
-    for process in 1 $$; do echo $process >/sys/fs/cgroup/node/cgroup.procs; done
+    for process in 1 $$; do echo "$process" >/sys/fs/cgroup/node/cgroup.procs; done
     sed 's/[^ ]*/+&/g' /sys/fs/cgroup/cgroup.controllers >/sys/fs/cgroup/cgroup.subtree_control
 fi
 
