@@ -17,6 +17,8 @@ pub(crate) trait Json {
     fn condition(&self, kind: &str) -> &Value;
     /// Whether an object is being deleted.
     fn is_deleting(&self) -> bool;
+    /// As compact JSON. `to_string` goes through a formatter, which is several times slower.
+    fn bytes(&self) -> Vec<u8>;
 }
 
 impl Json for Value {
@@ -52,6 +54,10 @@ impl Json for Value {
 
     fn is_deleting(&self) -> bool {
         self["metadata"]["deletionTimestamp"].is_string()
+    }
+
+    fn bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).unwrap_or_default()
     }
 }
 

@@ -34,7 +34,8 @@ pub(crate) const FINALIZER: &str = "fitout.dev/cleanup";
 
 pub(crate) const HUB: &str = "fitout.dev/hub";
 pub(crate) const OWNER_KIND: &str = "fitout.dev/owner-kind";
+pub(crate) const VIA: &str = "fitout.dev/via";
 
 pub(crate) const HASH: &str = "fitout.dev/hash";
-pub(crate) const MARK_LABELS: [&str; 2] = [HUB, OWNER_KIND];
-pub(crate) const MARK_ANNOTATIONS: [&str; 2] = [OWNER, HASH];
+pub(crate) const MARK_LABELS: &[&str] = &[HUB, OWNER_KIND, VIA];
+pub(crate) const MARK_ANNOTATIONS: &[&str] = &[OWNER, HASH];

@@ -22,9 +22,7 @@ pub enum Owner {
 
 impl Mark {
     pub fn new(ctx: &Context, policy: &str) -> Self {
-        let id = ctx.id();
-        let owner = format!("v1:{}/{}/{}/{}", ctx.hub_name(), id.kind(), id.namespace(), id.name());
-        Self { owner, policy: policy.into() }
+        Self { owner: ctx.owner_mark().into(), policy: policy.into() }
     }
 
     pub fn stamp(&self, rules: &str) -> String {

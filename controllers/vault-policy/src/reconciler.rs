@@ -34,8 +34,8 @@ impl Reconciler for Policies {
     async fn reconcile(&self, object: &VaultPolicy, ctx: &Context) -> Result<()> {
         ctx.wake_after(Duration::from_secs(ctx.flags::<Flags>()?.poll_interval.get().into()));
         let mut ledger = ledger(object);
-        // Nothing is written before the finalizer is on, so an object that never reaches Vault can go without it.
-        if object.metadata.finalizers.as_ref().is_none_or(Vec::is_empty) {
+        // An empty ledger, unlike a lost one, lets an object that never reaches Vault be deleted without it.
+        if ctx.is_first() {
             ledger.policies.get_or_insert_default();
             ctx.set_status(&ledger);
         }

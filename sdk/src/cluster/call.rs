@@ -5,7 +5,7 @@ use kube::{client::Body, core::Status};
 use serde_json::Value;
 
 use super::wire::Ungated;
-use crate::{Error, Reason, Result};
+use crate::{Error, Reason, Result, json::Json};
 
 const JSON: &str = "application/json";
 
@@ -25,7 +25,7 @@ impl Call {
     }
 
     fn with_body(method: Method, path: impl Into<String>, format: &'static str, body: &Value) -> Self {
-        Self { method, body: Some((format, body.to_string().into_bytes())), ..Self::get(path) }
+        Self { method, body: Some((format, body.bytes())), ..Self::get(path) }
     }
 
     fn write(method: Method, path: impl Into<String>, format: &'static str, body: &Value) -> Self {

@@ -2,10 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use kube::{
-    core::{ApiResource, DynamicObject},
-    runtime::watcher::Event,
-};
+use kube::{core::ApiResource, runtime::watcher::Event};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OnceCell;
@@ -181,13 +178,13 @@ pub(super) const ANY_GROUP: &str = "*";
 pub(crate) struct CrdWatch(pub(super) Arc<Discovery>);
 
 impl Observer for CrdWatch {
-    fn observe(&self, event: Event<DynamicObject>, listeners: &Arc<Listeners>) {
+    fn observe(&self, event: Event<Value>, listeners: &Arc<Listeners>) {
         /// Discovery trails a CRD by a moment, and by seconds when several API servers share the load.
         const ECHOES: [Duration; 4] =
             [Duration::ZERO, Duration::from_millis(300), Duration::from_secs(1), Duration::from_secs(4)];
-        let is_fresh = |crd: &DynamicObject| {
-            let created = crd.metadata.creation_timestamp.as_ref();
-            created.is_some_and(|created| jiff::Timestamp::now().duration_since(created.0).as_secs() < 10)
+        let is_fresh = |crd: &Value| {
+            let created = crd["metadata"]["creationTimestamp"].text().parse();
+            created.is_ok_and(|created| jiff::Timestamp::now().duration_since(created).as_secs() < 10)
         };
         let crd = match event {
             Event::Apply(crd) | Event::Delete(crd) => crd,
@@ -195,7 +192,7 @@ impl Observer for CrdWatch {
             Event::InitDone => return self.0.forget_all_crds(),
             Event::Init | Event::InitApply(_) => return,
         };
-        let name = crd.metadata.name.unwrap_or_default();
+        let name = crd["metadata"]["name"].text().to_owned();
         let (discovery, listeners) = (self.0.clone(), listeners.clone());
         tokio::spawn(async move {
             let group = name.split_once('.').map_or("", |(_, group)| group);

@@ -9,16 +9,17 @@ use std::{
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use kube::{
     Api,
-    core::{DynamicObject, PartialObjectMeta},
     runtime::watcher::{self, Event},
 };
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     discovery::{Discovery, Resource},
     listeners::{Listener, Listeners, Subscription},
+    watched::Watched,
     wire::Wire,
 };
 use crate::{Error, Reason, Result, runtime::backoff};
@@ -46,14 +47,14 @@ impl Query {
     }
 }
 
-/// What a feed does with its events. As `DynamicObject`s, no object can fail to decode and stop the watch.
+/// What a feed does with its events. The objects of a list may lack `apiVersion` and `kind`.
 pub(crate) trait Observer: Send + Sync + 'static {
-    fn observe(&self, event: Event<DynamicObject>, listeners: &Arc<Listeners>);
+    fn observe(&self, event: Event<Value>, listeners: &Arc<Listeners>);
 }
 
 pub(crate) struct Feed<O> {
     pub(crate) observer: Arc<O>,
-    listeners: Arc<Listeners>,
+    pub(crate) listeners: Arc<Listeners>,
     state: watch::Receiver<Option<Result<()>>>,
     _task: AbortOnDropHandle<()>,
 }
@@ -187,40 +188,36 @@ impl Pump {
         }
     }
 
-    fn start(&self) -> BoxStream<'static, watcher::Result<Event<DynamicObject>>> {
+    fn start(&self) -> BoxStream<'static, watcher::Result<Event<Value>>> {
         let Query { resource, namespace, name, labels, metadata_only } = &self.query;
         let mut config = watcher::Config::default().page_size(PAGE);
         config.label_selector = (!labels.is_empty()).then(|| labels.clone());
         let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
         config.field_selector = (!name.is_empty()).then(|| format!("metadata.name={escaped}"));
         let (client, namespace) = (self.source.client.clone(), super::call::escape(namespace).to_string());
-        if !metadata_only {
-            return watcher::watcher(api(client, &namespace, resource), config).boxed();
-        }
-        let widen = |partial: PartialObjectMeta<DynamicObject>| DynamicObject {
-            types: None,
-            metadata: partial.metadata,
-            data: serde_json::Value::Null,
-        };
-        let events = watcher::watcher(api(client, &namespace, resource), config).map_ok(move |event| match event {
-            Event::Init => Event::Init,
-            Event::InitApply(object) => Event::InitApply(widen(object)),
-            Event::InitDone => Event::InitDone,
-            Event::Apply(object) => Event::Apply(widen(object)),
-            Event::Delete(object) => Event::Delete(widen(object)),
-        });
-        events.boxed()
+        let events = if *metadata_only { events::<true> } else { events::<false> };
+        events(client, &namespace, resource, config)
     }
 }
 
-fn api<K>(client: kube::Client, namespace: &str, resource: &Resource) -> Api<K>
-where
-    K: kube::Resource<DynamicType = kube::core::ApiResource, Scope = kube::core::DynamicResourceScope>,
-{
-    match namespace {
+fn events<const METADATA_ONLY: bool>(
+    client: kube::Client,
+    namespace: &str,
+    resource: &Resource,
+    config: watcher::Config,
+) -> BoxStream<'static, watcher::Result<Event<Value>>> {
+    let api: Api<Watched<METADATA_ONLY>> = match namespace {
         "" => Api::all_with(client, &resource.api),
         namespace => Api::namespaced_with(client, namespace, &resource.api),
-    }
+    };
+    let events = watcher::watcher(api, config).map_ok(|event| match event {
+        Event::Init => Event::Init,
+        Event::InitApply(object) => Event::InitApply(object.json),
+        Event::InitDone => Event::InitDone,
+        Event::Apply(object) => Event::Apply(object.json),
+        Event::Delete(object) => Event::Delete(object.json),
+    });
+    events.boxed()
 }
 
 fn convert(error: watcher::Error) -> Error {

@@ -12,6 +12,7 @@ pub(crate) mod listeners;
 pub(crate) mod read;
 pub(crate) mod reads;
 pub(crate) mod target;
+mod watched;
 pub(crate) mod wire;
 pub(crate) mod write;
 

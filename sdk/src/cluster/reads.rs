@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use bytes::Bytes;
-use kube::{core::DynamicObject, runtime::watcher::Event};
+use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 
@@ -80,11 +80,11 @@ pub(super) fn state_of(answer: &Value) -> Digest {
 pub(crate) struct InputWatch;
 
 impl Observer for InputWatch {
-    fn observe(&self, event: Event<DynamicObject>, listeners: &Arc<Listeners>) {
+    fn observe(&self, event: Event<Value>, listeners: &Arc<Listeners>) {
         if let Event::Apply(object) | Event::Delete(object) = event {
-            let (namespace, name) = (object.metadata.namespace.unwrap_or_default(), object.metadata.name);
-            listeners.notify(&topic(&namespace, &name.unwrap_or_default()));
-            listeners.notify(&topic(&namespace, ""));
+            let (namespace, name) = (object["metadata"]["namespace"].text(), object["metadata"]["name"].text());
+            listeners.notify(&topic(namespace, name));
+            listeners.notify(&topic(namespace, ""));
             listeners.notify(&topic("", ""));
         }
     }

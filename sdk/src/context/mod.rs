@@ -24,7 +24,7 @@ use crate::{
     },
     engine::{
         fight::Fights,
-        inventory::{Inventory, Place},
+        inventory::{Inventory, Place, Side},
         mark::Mark,
     },
     json::Json,
@@ -41,6 +41,7 @@ pub struct Context {
     pub(crate) key: Key,
     id: ObjectId,
     mark: Mark,
+    mark_on_target: Mark,
     /// The object as this reconcile found it, without its status.
     pub(crate) object: Value,
     lifecycle: Lifecycle,
@@ -73,8 +74,11 @@ impl Context {
         let id = env.kinds[key.kind].resource.id(&key.namespace, &key.name);
         let status = object.map_mut().remove("status").filter(Value::is_object).unwrap_or_else(|| json!({}));
         let asked = object.annotation(names::RECONCILE);
+        let mark = Mark::new(&env.settings.hub_name, &id.kind, &id.namespace, &id.name);
+        let target = object["spec"]["clusterRef"]["name"].as_str();
         Self {
-            mark: Mark::new(&env.settings.hub_name, &id.kind, &id.namespace, &id.name),
+            mark_on_target: target.map_or_else(|| mark.clone(), |target| mark.through(&id.namespace, target)),
+            mark,
             lifecycle: Lifecycle::deserialize(&object["spec"]).unwrap_or_default(),
             is_forced: asked.is_some()
                 && !status["conditions"].is_null()
@@ -111,6 +115,11 @@ impl Context {
     /// Whether this is `diff`. Then nothing may be minted or changed, here or in any outside service.
     pub fn is_preview(&self) -> bool {
         !self.env.settings.watches
+    }
+
+    /// Whether this reconcile put the finalizer on. Then no earlier one has done anything, whatever status says.
+    pub fn is_first(&self) -> bool {
+        !self.has_finalizer()
     }
 
     /// Whether the user asked for this reconcile, with a new value of `fitout.dev/reconcile`. Caches should yield.
@@ -153,6 +162,11 @@ impl Context {
     pub async fn applied(&self) -> Result<Vec<ObjectId>> {
         let inventory = Box::pin(crate::engine::apply::inventory(self)).await?;
         Ok(inventory.records.into_keys().map(|place| place.id).collect())
+    }
+
+    /// This object's owner mark, `v1:HUB/KIND/NAMESPACE/NAME`, for what it keeps outside Kubernetes.
+    pub fn owner_mark(&self) -> &str {
+        &self.mark.owner
     }
 
     /// Whether a live object carries this object's owner mark.
@@ -220,8 +234,11 @@ impl Context {
         self.draft.lock().status.clone()
     }
 
-    pub(crate) fn mark(&self) -> &Mark {
-        &self.mark
+    pub(crate) fn mark(&self, side: Side) -> &Mark {
+        match side {
+            Side::Hub => &self.mark,
+            Side::Target => &self.mark_on_target,
+        }
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {

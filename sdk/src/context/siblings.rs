@@ -35,10 +35,10 @@ impl Context {
         }
         let mut heirs = HashMap::new();
         for (name, claims) in siblings.into_iter().filter(|(name, _)| **name != *self.id.name) {
-            let mark = Mark::new(self.hub_name(), &self.id.kind, &self.id.namespace, &name);
+            let owner = Mark::new(self.hub_name(), &self.id.kind, &self.id.namespace, &name).owner;
             let is_here = |place: &Place| place.side == Side::Hub || claims.cluster.as_deref() == self.cluster_name();
             for place in claims.awaited.iter().filter(|place| is_here(place)) {
-                heirs.entry(place.clone()).or_insert_with(|| mark.clone());
+                heirs.entry(place.clone()).or_insert_with(|| self.mark(place.side).of_sibling(owner.clone()));
             }
         }
         Ok(heirs)

@@ -35,8 +35,7 @@ impl Context {
     pub(crate) async fn record_inventory(&self, inventory: &Inventory) -> Result<()> {
         /// The digest that each entry gains once it is applied.
         const GROWTH: usize = 17;
-        let size =
-            self.object.to_string().len() + inventory.write().to_string().len() + GROWTH * inventory.records.len();
+        let size = self.object.bytes().len() + inventory.write().bytes().len() + GROWTH * inventory.records.len();
         if size > MAX_OBJECT {
             let message = "with its inventory, this object would pass the limit of 1.5 MiB. Split it";
             return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));

@@ -50,7 +50,7 @@ impl Context {
             "type": TYPE,
             "data": {KEY: state},
         });
-        self.mark().stamp(&mut secret, Some(crate::digest::Digest::of([])));
+        self.mark(Side::Hub).stamp(&mut secret, Some(crate::digest::Digest::of([])));
         let hub = self.hub();
         match hub.call(Call::apply(hub.require_resource(&id).await?.path(&id), &secret).force()).await {
             Err(error) if error.code() == Some(409) => Err(Error::superseded()),
@@ -64,7 +64,7 @@ impl Context {
         let Some(secret) = self.hub().get_json(&id).await? else { return Ok(None) };
         let owner = secret.annotation(names::OWNER);
         // An object that was orphaned leaves its state unmarked, for a successor that adopts.
-        if owner != Some(&self.mark().owner) && !(owner.is_none() && self.lifecycle().adopt && secret["type"] == TYPE) {
+        if owner != Some(self.owner_mark()) && !(owner.is_none() && self.lifecycle().adopt && secret["type"] == TYPE) {
             let message = "it is needed for this object's state, and is not ours. Delete it, or if it is from an \
                            orphaned predecessor set spec.adopt";
             return Err(Error::stalled(Reason::CONFLICT, message).about(id));
@@ -77,7 +77,7 @@ impl Context {
             return Ok(Some(secret));
         }
         let mut patch = json!({"metadata": {"resourceVersion": secret["metadata"]["resourceVersion"]}});
-        self.mark().stamp(&mut patch, None);
+        self.mark(Side::Hub).stamp(&mut patch, None);
         let hub = self.hub();
         hub.call(Call::merge_patch(hub.require_resource(&id).await?.path(&id), &patch)).await.map(Some)
     }

@@ -101,8 +101,8 @@ impl Pass<'_> {
         for (place, resource) in served().collect::<Vec<_>>() {
             let live = self.sites.open(ctx, place.side, resource).await?.tracker().get(&place.id);
 
-            has_gaps |=
-                live.is_some_and(|live| live.is_owned_by(ctx.mark())) && !self.inventory.records.contains_key(place);
+            has_gaps |= live.is_some_and(|live| live.is_owned_by(ctx.mark(place.side)))
+                && !self.inventory.records.contains_key(place);
         }
         if has_gaps {
             recall_all(ctx, &mut self.sites, &mut self.inventory).await?;

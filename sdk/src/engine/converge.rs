@@ -74,7 +74,7 @@ impl Converge<'_> {
             }
             let step = match &live {
                 None => self.create().await,
-                Some(live) if live.is_owned_by(self.ctx.mark()) => self.update(live).await,
+                Some(live) if live.is_owned_by(&self.site.mark) => self.update(live).await,
                 // The watch comes before the read that a refusal rests on, or a change in between would be missed.
                 Some(live) if !is_following && !self.may_take(live) => {
                     self.site.follow(self.ctx, self.id(), live).await?;
@@ -104,7 +104,7 @@ impl Converge<'_> {
     /// The outcome of a Job that is gone, if this rendering of it has run.
     fn ended_job(&mut self) -> Option<Outcome> {
         let last_seen = self.site.tracker().take_ended(self.id());
-        let last_seen = last_seen.filter(|job| job.is_owned_by(self.ctx.mark()));
+        let last_seen = last_seen.filter(|job| job.is_owned_by(&self.site.mark));
         if let Some(job) = &last_seen {
             self.remember(job);
         }
@@ -158,7 +158,7 @@ impl Converge<'_> {
                 Some(fields) => fields,
                 None => {
                     let trial = self.site.cluster.call(self.apply(Some(live)).force().dry_run()).await?;
-                    Live::of(&trial, &self.site.resource, self.ctx.mark()).state.fields
+                    Live::of(&trial, &self.site.resource, &self.site.mark).state.fields
                 }
             };
             if expected == state.fields {
@@ -251,7 +251,7 @@ impl Converge<'_> {
         let is_there =
             |map| wanted["metadata"][map].entries().all(|(key, value)| namespace["metadata"][map][key] == *value);
         if !(is_there("labels") && is_there("annotations")) {
-            let manager = format!("{}-{}", names::FIELD_MANAGER, crate::checksum(&json!(self.ctx.mark().owner)));
+            let manager = format!("{}-{}", names::FIELD_MANAGER, crate::checksum(&json!(self.site.mark.owner)));
             let apply = Call::apply(self.site.resource.path(self.id()), &wanted).query("fieldManager", manager);
             self.site.cluster.call(apply).await.map_err(|error| match conflicts(&error) {
                 Some(conflict) => {
@@ -292,7 +292,7 @@ impl Converge<'_> {
 
     async fn mark_only(&self, live: &Live) -> Result<Live> {
         let mut patch = json!({});
-        self.ctx.mark().stamp(&mut patch, live.state.rendering);
+        self.site.mark.stamp(&mut patch, live.state.rendering);
         if self.item.object.has_flag(names::KEEP) {
             patch["metadata"]["annotations"][names::KEEP] = json!("true");
         }
@@ -316,7 +316,7 @@ impl Converge<'_> {
     }
 
     async fn send(&self, call: Call) -> Result<Live> {
-        Ok(self.site.note(&self.site.cluster.call(call).await?))
+        self.site.write(self.id(), call).await
     }
 
     fn paused(&self) -> Option<Outcome> {

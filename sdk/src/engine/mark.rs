@@ -10,39 +10,57 @@ const VERSION: &str = "v1:";
 
 #[derive(Clone)]
 pub(crate) struct Mark {
-    hub: String,
-    kind: String,
+    hub: Arc<str>,
+    kind: Arc<str>,
+    /// `hub`, or a digest of the `TargetCluster` through which the object is applied.
+    via: Arc<str>,
     /// `v1:HUB/KIND/NAMESPACE/NAME`
     pub(crate) owner: Arc<str>,
 }
 
 impl Mark {
     pub(crate) fn new(hub: &str, kind: &str, namespace: &str, name: &str) -> Self {
-        Self { hub: hub.into(), kind: kind.into(), owner: format!("{VERSION}{hub}/{kind}/{namespace}/{name}").into() }
+        let owner = format!("{VERSION}{hub}/{kind}/{namespace}/{name}").into();
+        Self { hub: hub.into(), kind: kind.into(), via: "hub".into(), owner }
     }
 
-    /// Selects what all owners of this kind on this hub have applied, for one shared watch.
+    /// The same owner's mark on a target. Several `TargetCluster`s may lead to one cluster, and each watches its own.
+    pub(crate) fn through(&self, namespace: &str, target: &str) -> Self {
+        Self { via: crate::checksum(&json!([namespace, target])).into(), ..self.clone() }
+    }
+
+    /// A sibling's mark on the same cluster.
+    pub(crate) fn of_sibling(&self, owner: Arc<str>) -> Self {
+        Self { owner, ..self.clone() }
+    }
+
+    /// Selects what all owners of this kind on this hub have applied to the cluster, for one shared watch.
     pub(crate) fn selector(&self) -> String {
-        format!("{}={},{}={}", names::HUB, self.hub, names::OWNER_KIND, self.kind)
+        self.labels().map(|(key, value)| format!("{key}={value}")).join(",")
     }
 
     pub(crate) fn stamp(&self, object: &mut Value, rendering: Option<Digest>) {
         let meta = &mut object["metadata"];
-        meta["labels"][names::HUB] = json!(self.hub);
-        meta["labels"][names::OWNER_KIND] = json!(self.kind);
+        for (key, value) in self.labels() {
+            meta["labels"][key] = json!(value);
+        }
         meta["annotations"][names::OWNER] = json!(self.owner);
         meta["annotations"][names::HASH] = json!(rendering.map(|hash| hash.to_string()));
     }
 
     pub(crate) fn has_labels(&self, labels: &Value) -> bool {
-        labels[names::HUB] == *self.hub && labels[names::OWNER_KIND] == *self.kind
+        self.labels().iter().all(|(key, value)| labels[key] == *value)
+    }
+
+    fn labels(&self) -> [(&'static str, &str); 3] {
+        [(names::HUB, &self.hub), (names::OWNER_KIND, &self.kind), (names::VIA, &self.via)]
     }
 }
 
 /// The merge patch that takes any mark off.
 pub(crate) fn removal() -> Value {
     json!({"metadata": {
-        "labels": {names::HUB: null, names::OWNER_KIND: null},
+        "labels": {names::HUB: null, names::OWNER_KIND: null, names::VIA: null},
         "annotations": {names::OWNER: null, names::HASH: null},
     }})
 }

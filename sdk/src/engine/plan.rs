@@ -84,7 +84,7 @@ impl Plan {
                 faults.push(Error::stalled(Reason::INVALID_MANIFEST, message).about(object.title()));
             }
             let rendering = Digest::of([&object.body]);
-            ctx.mark().stamp(&mut object.body, Some(rendering));
+            ctx.mark(side).stamp(&mut object.body, Some(rendering));
             plan.items.push(Item { place, object, rendering, resource });
         }
         Error::gravest(faults).map_or(Ok(()), Err)?;

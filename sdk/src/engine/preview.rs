@@ -52,8 +52,8 @@ pub(super) async fn preview(ctx: &Context, plan: &Plan) -> Result<Applied> {
         let cluster = ctx.side(place.side).await?;
         let Some(resource) = cluster.any_resource(&place.id).await? else { continue };
         let Some(before) = optional(cluster.call(Call::get(resource.path(&place.id))).await)? else { continue };
-        let live = Live::of(&before, &resource, ctx.mark());
-        if live.is_owned_by(ctx.mark()) && !is_kept(&place.id, &live) && !plan.depends_on(&place) {
+        let live = Live::of(&before, &resource, ctx.mark(place.side));
+        if live.is_owned_by(ctx.mark(place.side)) && !is_kept(&place.id, &live) && !plan.depends_on(&place) {
             cluster.conceal(&before);
             pairs.push((place, before, Value::Null, is_sensitive));
         }
@@ -80,7 +80,7 @@ async fn try_out(ctx: &Context, item: &Item) -> Result<(Value, Value)> {
     };
     cluster.conceal(&before);
     match before.annotation(names::OWNER) {
-        Some(owner) if *owner == *ctx.mark().owner => {}
+        Some(owner) if owner == ctx.owner_mark() => {}
         Some(_) if item.place.id.is_namespace() => return Ok((Value::Null, Value::Null)),
         Some(owner) => {
             return Err(Error::stalled(Reason::CONFLICT, format!("it belongs to {}", mark::describe(owner))));

@@ -34,7 +34,7 @@ impl Held {
     }
 
     /// Returns whether it is still terminating.
-    async fn let_go(&mut self, ctx: &Context) -> Result<bool> {
+    async fn let_go(&mut self) -> Result<bool> {
         let id = &self.place.id;
         for _ in 0..ATTEMPTS {
             let done = match &self.heir {
@@ -50,7 +50,7 @@ impl Held {
             if !done.as_ref().is_err_and(|error| matches!(error.code(), Some(404 | 409))) {
                 return done;
             }
-            match self.site.fetch(id).await?.filter(|(live, _)| live.is_owned_by(ctx.mark())) {
+            match self.site.fetch(id).await?.filter(|(live, _)| live.is_owned_by(&self.site.mark)) {
                 Some((live, _)) => self.live = live,
                 None => return Ok(false),
             }
@@ -70,12 +70,12 @@ pub(super) async fn find(ctx: &Context, sites: &mut Sites, places: &[Place]) -> 
         let Some(site) = sites.of_recorded(ctx, place).await? else { continue };
         searches.push(async move {
             // Absence in the cache proves nothing, and would leak the object.
-            let live = match site.tracker().get(&place.id).filter(|live| live.is_owned_by(ctx.mark())) {
+            let live = match site.tracker().get(&place.id).filter(|live| live.is_owned_by(ctx.mark(place.side))) {
                 Some(live) => Some(live),
                 None => site.fetch(&place.id).await.map_err(|error| error.about(&place.id))?.map(|(live, _)| live),
             };
             let held = |live| Held { place: place.clone(), site, live, heir: None, is_spared: false };
-            Ok::<_, Error>(live.filter(|live| live.is_owned_by(ctx.mark())).map(held))
+            Ok::<_, Error>(live.filter(|live| live.is_owned_by(ctx.mark(place.side))).map(held))
         });
     }
     let found: Vec<_> = stream::iter(searches).buffered(IN_PARALLEL).collect().await;
@@ -108,7 +108,7 @@ pub(super) async fn let_go(
     let mut terminating = Vec::new();
     for stage in Stage::ALL.into_iter().rev() {
         let removals = held.extract_if(.., |held| Stage::of(&held.place.id) == stage).map(|mut held| async move {
-            let is_terminating = held.let_go(ctx).await.map_err(|error| error.about(&held.place.id))?;
+            let is_terminating = held.let_go().await.map_err(|error| error.about(&held.place.id))?;
             Ok::<_, Error>(is_terminating.then_some(held.place))
         });
         let results: Vec<_> = stream::iter(removals.collect::<Vec<_>>()).buffered(IN_PARALLEL).collect().await;

@@ -33,13 +33,13 @@ pub(crate) struct KindScan(tokio::sync::Mutex<HashMap<String, Found>>);
 /// Adds every object that carries the owner's mark.
 pub(super) async fn recall(ctx: &Context, sites: &mut Sites, inventory: &mut Inventory, side: Side) -> Result<()> {
     let cluster = ctx.side(side).await?;
-    let mut resources = cluster.link.applied.resources(&ctx.mark().selector());
-    for kind in marked_kinds(ctx, &cluster).await? {
+    let mut resources = cluster.link.applied.resources(&ctx.mark(side).selector());
+    for kind in marked_kinds(ctx, &cluster, side).await? {
         resources.extend(cluster.any_resource(&kind.id("", "")).await?);
     }
     for resource in resources {
         let site = sites.open(ctx, side, resource).await?;
-        for (id, _) in site.tracker().owned_by(ctx.mark()) {
+        for (id, _) in site.tracker().owned_by(ctx.mark(side)) {
             if cluster.check_reach(&id).is_ok() {
                 let is_state = side == Side::Hub && ctx.is_state(&id);
                 inventory.records.entry(Place { side, id }).or_insert(if is_state {
@@ -53,8 +53,8 @@ pub(super) async fn recall(ctx: &Context, sites: &mut Sites, inventory: &mut Inv
     Ok(())
 }
 
-async fn marked_kinds(ctx: &Context, cluster: &Cluster) -> Result<Vec<Resource>> {
-    let (link, selector) = (&cluster.link, ctx.mark().selector());
+async fn marked_kinds(ctx: &Context, cluster: &Cluster, side: Side) -> Result<Vec<Resource>> {
+    let (link, selector) = (&cluster.link, ctx.mark(side).selector());
     let mut scans = link.scan.0.lock().await;
     if let Some((_, kinds)) = scans.get(&selector).filter(|(at, _)| at.elapsed() < SCAN_LASTS) {
         return Ok(kinds.clone());

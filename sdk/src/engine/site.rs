@@ -23,7 +23,7 @@ pub(super) struct Site {
     pub(super) cluster: Cluster,
     pub(super) resource: Arc<Resource>,
     feed: Arc<Feed<Tracker>>,
-    owner: Mark,
+    pub(super) mark: Mark,
 }
 
 impl Site {
@@ -33,13 +33,21 @@ impl Site {
 
     /// Reads an answer of the server, and lets the tracker know of it.
     pub(super) fn note(&self, object: &Value) -> Live {
-        self.tracker().note(object, &self.owner)
+        self.tracker().note(object, &self.mark)
     }
 
     /// The object as the server has it now.
     pub(super) async fn fetch(&self, id: &ObjectId) -> Result<Option<(Live, Value)>> {
         let object = optional(self.cluster.call(Call::get(self.resource.path(id))).await)?;
         Ok(object.map(|object| (self.note(&object), object)))
+    }
+
+    /// Sends a write that leaves the object ours.
+    pub(super) async fn write(&self, id: &ObjectId, call: Call) -> Result<Live> {
+        let mut write = self.tracker().begin_write(id, &self.mark, &self.feed.listeners);
+        let live = self.note(&self.cluster.call(call).await?);
+        write.known = Some(live.state.clone());
+        Ok(live)
     }
 
     /// A merge patch of exactly the revision that was looked at.
@@ -76,7 +84,7 @@ impl Sites {
         if let Some(site) = self.0.get(&(side, resource.clone())) {
             return Ok(site.clone());
         }
-        let (cluster, mark) = (ctx.side(side).await?, ctx.mark());
+        let (cluster, mark) = (ctx.side(side).await?, ctx.mark(side));
         let query =
             Query { labels: mark.selector(), metadata_only: !resource.has_health, ..Query::metadata(resource.clone()) };
         let feed = cluster.link.applied.get(query, || Tracker::new(resource.clone(), mark.clone()));
@@ -84,7 +92,7 @@ impl Sites {
         Ok(self
             .0
             .entry((side, resource.clone()))
-            .or_insert(Arc::new(Site { cluster, resource, feed, owner: mark.clone() }))
+            .or_insert(Arc::new(Site { cluster, resource, feed, mark: mark.clone() }))
             .clone())
     }
 

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use kube::{core::DynamicObject, runtime::watcher::Event};
+use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 
@@ -78,6 +78,27 @@ pub(crate) struct Tracker {
     /// Any owner's: only the labels matter here.
     mark: Mark,
     cache: Mutex<Cache>,
+    /// The writes in flight, by object and owner, and whether the watch has brought news of the object meanwhile.
+    writes: Mutex<HashMap<(String, Arc<str>), bool>>,
+}
+
+/// A write in flight. The watch may tell of it before the answer does, and that is no reason to wake the writer.
+pub(crate) struct Write<'a> {
+    tracker: &'a Tracker,
+    listeners: &'a Listeners,
+    key: (String, Arc<str>),
+    /// The answer, once the writer has it.
+    pub(crate) known: Option<State>,
+}
+
+impl Drop for Write<'_> {
+    fn drop(&mut self) {
+        let (tracker, (object, owner)) = (self.tracker, &self.key);
+        let has_news = tracker.writes.lock().remove(&self.key) == Some(true);
+        if has_news && tracker.cache.lock().objects.get(object).map(|live| &live.state) != self.known.as_ref() {
+            self.listeners.notify(owner);
+        }
+    }
 }
 
 #[derive(Default)]
@@ -92,7 +113,13 @@ struct Cache {
 
 impl Tracker {
     pub(crate) fn new(resource: Arc<Resource>, mark: Mark) -> Self {
-        Self { resource, mark, cache: Mutex::default() }
+        Self { resource, mark, cache: Mutex::default(), writes: Mutex::default() }
+    }
+
+    pub(crate) fn begin_write<'a>(&'a self, id: &ObjectId, by: &Mark, listeners: &'a Listeners) -> Write<'a> {
+        let key = (topic(&id.namespace, &id.name), by.owner.clone());
+        self.writes.lock().insert(key.clone(), false);
+        Write { tracker: self, listeners, key, known: None }
     }
 
     pub(crate) fn get(&self, id: &ObjectId) -> Option<Live> {
@@ -128,13 +155,11 @@ impl Tracker {
         live
     }
 
-    fn read(&self, object: DynamicObject) -> (String, Live) {
-        let mut json = object.data;
-        json.map_mut().insert("metadata".into(), serde_json::json!(object.metadata));
-        (key_of(&json), Live::of(&json, &self.resource, &self.mark))
+    fn read(&self, object: &Value) -> (String, Live) {
+        (key_of(object), Live::of(object, &self.resource, &self.mark))
     }
 
-    fn change(&self, object: DynamicObject, is_gone: bool, listeners: &Listeners) {
+    fn change(&self, object: &Value, is_gone: bool, listeners: &Listeners) {
         let (key, live) = self.read(object);
         let mut cache = self.cache.lock();
         cache.reached.clone_from(&live.revision);
@@ -150,9 +175,15 @@ impl Tracker {
         if is_gone || before.as_ref() != Some(&live.state) {
             let former =
                 before.and_then(|before| before.owner).filter(|owner| Some(owner) != live.state.owner.as_ref());
-            former.iter().chain(&live.state.owner).for_each(|owner| listeners.notify(owner));
+            let owner = live.state.owner.filter(|owner| is_gone || !self.hold_back(&key, owner));
+            former.iter().chain(&owner).for_each(|owner| listeners.notify(owner));
             listeners.notify(&key);
         }
+    }
+
+    /// Whether the owner is writing this object, and so hears of the change when that ends.
+    fn hold_back(&self, object: &str, owner: &Arc<str>) -> bool {
+        self.writes.lock().get_mut(&(object.into(), owner.clone())).map(|has_news| *has_news = true).is_some()
     }
 }
 
@@ -161,11 +192,11 @@ fn key_of(object: &Value) -> String {
 }
 
 impl Observer for Tracker {
-    fn observe(&self, event: Event<DynamicObject>, listeners: &Arc<Listeners>) {
+    fn observe(&self, event: Event<Value>, listeners: &Arc<Listeners>) {
         match event {
             Event::Init => self.cache.lock().listing.clear(),
             Event::InitApply(object) => {
-                let (key, live) = self.read(object);
+                let (key, live) = self.read(&object);
                 self.cache.lock().listing.insert(key, live);
             }
             Event::InitDone => {
@@ -175,8 +206,8 @@ impl Observer for Tracker {
                     objects.values().map(|live| &live.revision).max_by_key(|revision| (revision.len(), *revision));
                 *cache = Cache { reached: reached.cloned().unwrap_or_default(), objects, ..Cache::default() };
             }
-            Event::Apply(object) => self.change(object, false, listeners),
-            Event::Delete(object) => self.change(object, true, listeners),
+            Event::Apply(object) => self.change(&object, false, listeners),
+            Event::Delete(object) => self.change(&object, true, listeners),
         }
     }
 }
@@ -188,25 +219,59 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::cluster::listeners::Subscription;
+
+    struct Scene {
+        tracker: Tracker,
+        listeners: Arc<Listeners>,
+        wakes: Arc<AtomicUsize>,
+        _subscription: Subscription,
+    }
+
+    impl Scene {
+        fn counting_wakes_of(owner: &Mark) -> Self {
+            let (listeners, wakes) = (Arc::<Listeners>::default(), Arc::<AtomicUsize>::default());
+            let count = wakes.clone();
+            let wake = Arc::new(move || _ = count.fetch_add(1, Relaxed));
+            let _subscription = listeners.listen(owner.owner.clone(), wake, Arc::new(()));
+            let resource = Arc::new(Resource::known("v1", "ConfigMap", "configmaps", true));
+            Self { tracker: Tracker::new(resource, owner.clone()), listeners, wakes, _subscription }
+        }
+
+        fn deliver(&self, object: &Value) {
+            self.tracker.observe(Event::Apply(object.clone()), &self.listeners);
+        }
+    }
+
+    fn object(revision: u32, owner: &Mark) -> Value {
+        let mut object = json!({"metadata": {"name": "it", "uid": "u", "resourceVersion": revision.to_string()}});
+        owner.stamp(&mut object, Some(Digest::of([&json!(revision)])));
+        object
+    }
 
     #[test]
     fn what_one_owner_learns_first_still_wakes_the_other() {
         let [a, b] = ["a", "b"].map(|name| Mark::new("hub", "Kind", "n", name));
-        let object = |revision: &str, owner: &Mark| {
-            let mut object = json!({"metadata": {"name": "it", "uid": "u", "resourceVersion": revision}});
-            owner.stamp(&mut object, Some(Digest::of([])));
-            object
-        };
-        let tracker = Tracker::new(Arc::new(Resource::known("v1", "ConfigMap", "configmaps", true)), a.clone());
-        let (listeners, wakes) = (Arc::<Listeners>::default(), Arc::<AtomicUsize>::default());
-        let count = wakes.clone();
-        let wake = Arc::new(move || _ = count.fetch_add(1, Relaxed));
-        let _subscription = listeners.listen(b.owner.clone(), wake, Arc::new(()));
-        let deliver = |object| tracker.observe(Event::Apply(serde_json::from_value(object).unwrap()), &listeners);
+        let scene = Scene::counting_wakes_of(&b);
+        scene.deliver(&object(1, &a));
+        scene.tracker.note(&object(2, &b), &a);
+        scene.deliver(&object(2, &b));
+        assert_eq!(scene.wakes.load(Relaxed), 1);
+    }
 
-        deliver(object("1", &a));
-        tracker.note(&object("2", &b), &a);
-        deliver(object("2", &b));
-        assert_eq!(wakes.load(Relaxed), 1);
+    #[test]
+    fn a_writer_is_woken_only_by_what_its_answer_did_not_tell() {
+        let owner = Mark::new("hub", "Kind", "n", "a");
+        let wakes = |watched: &[u32], answer: Option<u32>| {
+            let scene = Scene::counting_wakes_of(&owner);
+            let mut write = scene.tracker.begin_write(&scene.tracker.resource.id("", "it"), &owner, &scene.listeners);
+            watched.iter().for_each(|revision| scene.deliver(&object(*revision, &owner)));
+            write.known = answer.map(|revision| scene.tracker.note(&object(revision, &owner), &owner).state);
+            drop(write);
+            scene.wakes.load(Relaxed)
+        };
+        assert_eq!(wakes(&[1], Some(1)), 0);
+        assert_eq!(wakes(&[1, 2], Some(1)), 1, "another writer came right after");
+        assert_eq!(wakes(&[1], None), 1, "the answer was lost");
     }
 }

@@ -15,8 +15,9 @@ use std::{
     time::Duration,
 };
 
-use kube::{core::DynamicObject, runtime::watcher::Event};
+use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
+use serde_json::Value;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
@@ -33,6 +34,7 @@ use crate::{
         target::Targets,
         wire::Gate,
     },
+    json::Json,
     metrics::{self, Scrape},
     program::{registered::Registered, settings::Settings},
 };
@@ -137,18 +139,18 @@ struct Primary {
 }
 
 impl Observer for Primary {
-    fn observe(&self, event: Event<DynamicObject>, _: &Arc<Listeners>) {
+    fn observe(&self, event: Event<Value>, _: &Arc<Listeners>) {
         let Some(env) = self.env.upgrade() else { return };
-        let key_of = |DynamicObject { metadata, .. }: &DynamicObject| Key {
+        let key_of = |object: &Value| Key {
             kind: self.kind,
-            namespace: metadata.namespace.as_deref().unwrap_or_default().into(),
-            name: metadata.name.as_deref().unwrap_or_default().into(),
+            namespace: object["metadata"]["namespace"].text().into(),
+            name: object["metadata"]["name"].text().into(),
         };
         let object = match event {
             Event::Init => return self.listed.lock().clear(),
             Event::InitDone => return env.store.retain(self.kind, &std::mem::take(&mut *self.listed.lock())),
             Event::Delete(object) => {
-                return env.store.remove(&key_of(&object), object.metadata.uid.as_deref().unwrap_or_default());
+                return env.store.remove(&key_of(&object), object["metadata"]["uid"].text());
             }
             Event::InitApply(object) => {
                 self.listed.lock().insert(key_of(&object));
@@ -157,7 +159,7 @@ impl Observer for Primary {
             Event::Apply(object) => object,
         };
         let key = key_of(&object);
-        if let Some(lane) = env.store.observe(&key, serde_json::json!(object)) {
+        if let Some(lane) = env.store.observe(&key, object) {
             env.queue.push(&key, &lane, Duration::ZERO);
         }
     }

@@ -109,7 +109,7 @@ async fn attempt(ctx: &Context, object: &Value) -> Result<()> {
     if object.is_deleting() {
         return finalize(ctx, object, is_orphaned).await;
     }
-    if !ctx.has_finalizer() {
+    if ctx.is_first() {
         ctx.set_finalizer(true).await?;
         // Nothing is applied before the finalizer is on, so there is no inventory that could have been lost.
         if ctx.inventory()?.is_none() {

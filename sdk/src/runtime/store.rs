@@ -70,6 +70,8 @@ struct Seen {
     phase: Phase,
     reason: Box<str>,
     is_deleting: bool,
+    has_finalizer: bool,
+    has_conditions: bool,
 }
 
 struct Entry {
@@ -96,7 +98,7 @@ impl Seen {
         // A TargetCluster's own work is to reach that cluster.
         let cluster = if object["kind"] == "TargetCluster" { Some(&*key.name) } else { summary.cluster.as_deref() };
         Self {
-            json: object.to_string().into_bytes().into(),
+            json: object.bytes().into(),
             uid: meta["uid"].text().into(),
             revision: meta["resourceVersion"].text().into(),
             fingerprint: Digest::of(
@@ -107,15 +109,29 @@ impl Seen {
             phase: summary.phase,
             reason: summary.reason.into(),
             is_deleting: object.is_deleting(),
+            has_finalizer: meta["finalizers"].items().iter().any(|each| each == names::FINALIZER),
+            has_conditions: !object.condition("Ready").is_null(),
         }
+    }
+
+    fn calls_for_a_reconcile_after(&self, before: &Self) -> bool {
+        self.fingerprint != before.fingerprint
+            || (before.has_finalizer && !self.has_finalizer)
+            || (before.has_conditions && !self.has_conditions)
     }
 }
 
 impl Store {
     /// Takes in an object from the watch. Returns its lane if it needs a reconcile.
     pub(crate) fn observe(&self, key: &Key, object: Value) -> Option<Lane> {
-        let has_finalizer = object["metadata"]["finalizers"].items().iter().any(|each| each == names::FINALIZER);
-        let is_incomplete = !has_finalizer || object.condition("Ready").is_null();
+        let meta = &object["metadata"];
+        let is_known = |Entry { seen, .. }: &Entry| {
+            meta["uid"] == *seen.uid && !is_later(meta["resourceVersion"].text(), &seen.revision)
+        };
+        // Each write of ours comes twice: as its answer, and through the watch.
+        if self.0.lock().get(key).is_some_and(is_known) {
+            return None;
+        }
         let (seen, now) = (Seen::of(key, object), Instant::now());
         let (lane, mut entries) = (seen.lane.clone(), self.0.lock());
         let Some(entry) = entries.get_mut(key).filter(|entry| entry.seen.uid == seen.uid) else {
@@ -128,12 +144,12 @@ impl Store {
         if !is_later(&seen.revision, &entry.seen.revision) {
             return None;
         }
-        let has_changed = entry.seen.fingerprint != seen.fingerprint;
+        let has_changed = seen.calls_for_a_reconcile_after(&entry.seen);
         entry.seen = seen;
         if has_changed {
             entry.changed = now;
         }
-        (has_changed || is_incomplete).then_some(lane)
+        has_changed.then_some(lane)
     }
 
     /// Takes in the server's answer to a running reconcile. If the spec has changed, `finish` says so.

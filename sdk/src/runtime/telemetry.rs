@@ -47,7 +47,9 @@ impl Telemetry {
             layer.with_location(false).with_threads(false).with_filter(quiet_libraries(Level::INFO))
         });
         let logs = logs.with_filter(quiet_libraries(level).and(only_the_root_span));
-        let _ = tracing_subscriber::registry().with(logs).with(traces).try_init();
+        // A layer's own filter is asked at every span of every HTTP/2 frame. This one is asked once for each call site.
+        let wanted_by_any = quiet_libraries(level.max(Level::INFO));
+        let _ = tracing_subscriber::registry().with(logs).with(traces).with(wanted_by_any).try_init();
         // A panic's message may be formatted from a secret, unless it is a literal.
         std::panic::set_hook(Box::new(|panic| {
             let place = panic.location().map(ToString::to_string);

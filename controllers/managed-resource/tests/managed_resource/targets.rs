@@ -79,3 +79,23 @@ async fn another_cluster_is_not_touched_until_it_is_accepted() {
     lab.ready("app").await;
     assert!(lab.hub.get("ConfigMap", lab.ns, "a").await.is_some());
 }
+
+#[tokio::test]
+async fn two_registrations_of_one_cluster_each_watch_only_their_own_objects() {
+    let lab = Lab::start("two-names").await;
+    lab.controller.register_target("west", &lab.east).await;
+    lab.settle("app", [config_map("through-east", "v")]).await;
+    let through_west = |name| json!({"clusterRef": {"name": "west"}, "objects": [config_map(name, "v")]});
+    lab.spec("other", through_west("through-west")).await;
+    lab.ready("other").await;
+
+    let requests = lab.to_east.requests();
+    let watch = requests.iter().find(|it| it.is_watch() && it.path.ends_with("/configmaps")).unwrap();
+    let watched = lab.east.list_labelled("ConfigMap", lab.ns, &watch.parameter("labelSelector").unwrap()).await;
+    assert_eq!(Vec::from_iter(watched.iter().map(|it| &it["metadata"]["name"])), ["through-east"]);
+
+    lab.spec("rival", through_west("through-east")).await;
+    assert_mentions(&lab.stalled("rival", "Conflict").await, &["belongs to", "/app"]);
+    lab.remove("app").await;
+    lab.ready("rival").await;
+}

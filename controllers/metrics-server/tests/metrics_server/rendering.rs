@@ -28,6 +28,7 @@ fn applied(install: &Install, parts: &[&str]) -> String {
         }
         let metadata = object["metadata"].as_object_mut().unwrap();
         metadata.retain(|key, _| key != "resourceVersion" && key != "uid");
+        metadata["labels"].as_object_mut().unwrap().remove("fitout.dev/via");
         let annotations = metadata["annotations"].as_object_mut().unwrap();
         annotations.retain(|key, _| key != "fitout.dev/owner" && key != "fitout.dev/hash");
         format!("---\n{}", serde_saphyr::to_string(&object).unwrap())
