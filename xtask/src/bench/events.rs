@@ -33,7 +33,7 @@ const TIME: Metric = Metric::new("time", Unit::Seconds);
 const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes).always_at_most(30.0);
 const RATE: Metric = Metric::new("Events a second that the API server took", Unit::Count);
 const LAG: Metric = Metric::new("the last line, after its Event", Unit::Milliseconds);
-const CHECKPOINT_SIZE: Metric = Metric::new("size of the checkpoint", Unit::Mebibytes);
+const CHECKPOINT_SIZE: Metric = Metric::new("bytes in the checkpoint", Unit::Count);
 const WATCHING: &str = "watching";
 
 async fn run(bench: &Bench<'_>) -> Result<()> {
@@ -68,7 +68,7 @@ async fn trial(bench: &Bench<'_>) -> Result<()> {
     bench.record(WATCHING, RATE, *size as f64 / created.as_secs_f64());
     bench.record_time(WATCHING, LAG, read.saturating_sub(created));
     let counts = text(&hub.wait_exists("ConfigMap", NAMESPACE, CHECKPOINT).await, "/binaryData/counts");
-    bench.record(WATCHING, CHECKPOINT_SIZE, BASE64_STANDARD.decode(counts)?.len() as f64 / f64::from(1 << 20));
+    bench.record(WATCHING, CHECKPOINT_SIZE, BASE64_STANDARD.decode(counts)?.len() as f64);
 
     create(east, "zz-restarted").await;
     let began = Instant::now();

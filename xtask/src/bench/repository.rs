@@ -45,7 +45,7 @@ fn run(bench: &Bench) -> Result<()> {
 
     let release = |name| json!({"name": name, "chart": "./repo/charts/base", "values": [name]});
     let releases = Vec::from_iter(names.iter().map(release));
-    fs::write(folder.path().join("helmfile.yaml"), json!({"releases": releases}).to_string())?;
+    fs::write(folder.path().join("helmfile.yaml"), serde_saphyr::to_string(&json!({"releases": releases}))?)?;
 
     for round in 0..bench.rounds {
         eprintln!("  ({})", bench.round(round));

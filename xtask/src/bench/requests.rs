@@ -13,6 +13,8 @@ const HOUSEKEEPING: [&str; 4] = ["", "ipaddresses", "leases", "servicecidrs"];
 pub struct Requests {
     pub reads: f64,
     pub writes: f64,
+    /// Those of the reads that get one namespace, as the probe of a target's reachability does.
+    pub probes: f64,
 }
 
 impl Requests {
@@ -29,6 +31,9 @@ impl Requests {
                 (_, resource) if HOUSEKEEPING.contains(&resource) => {}
                 // An API server lists its Services every three minutes, to repair their ports.
                 ("WATCH", _) | ("LIST", "services") => {}
+                // Only the harness reads a status by itself.
+                ("GET", "managedresources") if label("subresource") == Some("status") => {}
+                ("GET", "namespaces") => sum = sum + Self { reads: count, writes: 0.0, probes: count },
                 ("GET" | "LIST", _) => sum.reads += count,
                 _ => sum.writes += count,
             }
@@ -41,7 +46,7 @@ impl Add for Requests {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { reads: self.reads + other.reads, writes: self.writes + other.writes }
+        Self { reads: self.reads + other.reads, writes: self.writes + other.writes, probes: self.probes + other.probes }
     }
 }
 
@@ -49,7 +54,7 @@ impl Sub for Requests {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        Self { reads: self.reads - other.reads, writes: self.writes - other.writes }
+        Self { reads: self.reads - other.reads, writes: self.writes - other.writes, probes: self.probes - other.probes }
     }
 }
 
@@ -66,7 +71,8 @@ apiserver_request_total{code="404",resource="secrets",scope="resource",subresour
 apiserver_request_total{code="200",resource="secrets",scope="cluster",subresource="",verb="WATCH",version="v1"} 100
 apiserver_request_total{code="201",resource="ipaddresses",scope="resource",subresource="",verb="POST",version="v1"} 100
 apiserver_request_total{code="200",resource="",scope="",subresource="/version",verb="GET",version=""} 100
+apiserver_request_total{code="200",resource="namespaces",scope="resource",subresource="",verb="GET",version="v1"} 1
 etcd_requests_total{operation="get",resource="secrets"} 100"#;
-        assert_eq!(Requests::parse(metrics), Requests { reads: 2.0, writes: 5.0 });
+        assert_eq!(Requests::parse(metrics), Requests { reads: 3.0, writes: 5.0, probes: 1.0 });
     }
 }

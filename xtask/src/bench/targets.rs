@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use fitout_testkit::{Cluster, Proxy, TIMEOUT, json};
+use fitout_testkit::{Cluster, Proxy, TIMEOUT, Value, condition, json};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::arena::{self, Arena};
@@ -29,6 +29,7 @@ const CONNECTIONS: Metric = Metric::new("connections a target", Unit::Count).alw
 const CALM: Metric = Metric::new("an edit lands after", Unit::Milliseconds);
 const TROUBLED: Metric = Metric::new("the same while a tenth hang", Unit::Milliseconds);
 const RISE: Metric = Metric::new("latency, hanging over calm", Unit::Ratio).median_at_most(1.2);
+const LATER: Metric = Metric::new("the same once they count as unreachable", Unit::Ratio).median_at_most(1.2);
 const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes).always_at_most(100.0);
 
 const BETWEEN_EDITS: Duration = Duration::from_millis(50);
@@ -39,12 +40,12 @@ const EDITS: usize = 100;
 async fn run(bench: &Bench<'_>) -> Result<()> {
     ensure!(bench.size >= 2, "--size must be at least 2: one target to hang, and one to answer");
     for round in 0..bench.rounds {
-        progress(&bench.round(round), trial(bench)).await?;
+        progress(&bench.round(round), trial(bench, round + 1 == bench.rounds)).await?;
     }
     Ok(())
 }
 
-async fn trial(bench: &Bench<'_>) -> Result<()> {
+async fn trial(bench: &Bench<'_>, is_last: bool) -> Result<()> {
     let arena = &Arena::start(bench).await?;
     let (count, hanging, proxy) = (bench.size, bench.size.div_ceil(10), Proxy::start(&arena.target).await);
     let mut controller = fitout::prepare(bench, arena).await?;
@@ -77,6 +78,14 @@ async fn trial(bench: &Bench<'_>) -> Result<()> {
     bench.record(SUBJECT, CALM, calm);
     bench.record(SUBJECT, TROUBLED, troubled);
     bench.record(SUBJECT, RISE, troubled / calm);
+    // It may take the controller half a minute to give them up, so only one round waits for that.
+    if is_last {
+        let is_given_up = |resource: &Value| condition(resource, "Ready")["reason"] == "ClusterUnreachable";
+        for number in 0..hanging {
+            arena.hub.wait_for("ManagedResource", NS, &workload::name(number), is_given_up).await;
+        }
+        bench.record(SUBJECT, LATER, latency(arena, hanging..count, EDITS, "later").await? / calm);
+    }
     bench.record(SUBJECT, MEMORY, usage::peak_mib(pid)?);
     let stuck = arena.target.list_labelled("ServiceAccount", NS, "edit=stuck").await;
     ensure!(stuck.is_empty(), "{} edits reached targets that should hang", stuck.len());

@@ -123,12 +123,12 @@ impl Signs {
         let client = &hub.client();
         let path = &Request::new(format!("/apis/{}/namespaces/{NS}/managedresources", self.api_version));
         let confirm = async |number: &usize| {
-            while !(self.is_applied)(&client.request(path.get(&name(*number), &Default::default())?).await?) {
+            while !(self.is_applied)(&client.request(path.get_subresource("status", &name(*number))?).await?) {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
             anyhow::Ok(())
         };
-        let confirming = stream::iter(order.iter().rev().take(IN_PARALLEL)).then(confirm).try_collect();
+        let confirming = stream::iter(&order[apps.saturating_sub(IN_PARALLEL)..]).then(confirm).try_collect();
         tokio::time::timeout(TIMEOUT, confirming).await.context("the last apps' status never reached the hub")?
     }
 

@@ -27,7 +27,7 @@ pub async fn rest(bench: &Bench<'_>, contender: Contender, arena: &Arena) -> Res
     let (before, window) = (arena.requests().await?, Duration::from_secs(bench.args.rest.into()));
     tokio::time::sleep(window).await;
     let sent = arena.requests().await? - before;
-    contender.record(bench, AT_REST, (sent.reads + sent.writes) * 60.0 / window.as_secs_f64());
+    contender.record(bench, AT_REST, (sent.reads + sent.writes - sent.probes) * 60.0 / window.as_secs_f64());
     Ok(())
 }
 

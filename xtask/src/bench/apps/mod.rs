@@ -125,6 +125,12 @@ async fn trial(bench: &Bench<'_>, contender: Contender, is_last: bool) -> Result
     record(READS, requests.reads / bench.size as f64);
     entrant.check(arena, bench.size).await?;
 
+    if entrant.pid().is_some() {
+        // An API server writes this up to ten seconds after its start, which would spoil a count that should be zero.
+        for cluster in [&arena.hub, &arena.target] {
+            cluster.wait_exists("Service", "default", "kubernetes").await;
+        }
+    }
     if is_last && entrant.pid().is_some() && bench.args.rest > 0 {
         afterwards::rest(bench, contender, arena).await?;
         afterwards::drift(bench, contender, arena).await?;

@@ -4,10 +4,11 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Measure, Measures, Metric, Target};
 
-const LABELS: f64 = 190.0;
-const PANEL: f64 = 230.0;
+const LABELS: f64 = 215.0;
+const PANEL: f64 = 220.0;
 /// The longest bar, which leaves room for its figure.
 const BAR: f64 = 140.0;
+const FIGURE: f64 = 70.0;
 const TOP: f64 = 78.0;
 const ROW: f64 = 30.0;
 const MARGIN: f64 = 16.0;
@@ -77,10 +78,13 @@ impl Chart<'_> {
             let (class, median) = (if measure.subject == self.own { "own" } else { "bar" }, measure.median());
             let (top, width, (low, high)) = (y - 9.0, x(median) - left, measure.spread());
             writeln!(svg, r#"<rect class="{class}" x="{left}" y="{top}" width="{width:.1}" height="18"/>"#)?;
-            writeln!(svg, r#"<line x1="{:.1}" x2="{:.1}" y1="{y}" y2="{y}"/>"#, x(low), x(high))?;
+            if low < high {
+                writeln!(svg, r#"<line x1="{:.1}" x2="{:.1}" y1="{y}" y2="{y}"/>"#, x(low), x(high))?;
+            }
             // The figure keeps clear of the mark of its target.
             let mark = limit.filter(|_| measure.subject == self.own);
-            text(svg, "", x(high.max(mark.unwrap_or_default())) + 6.0, y + 4.5, &metric.unit.show(median))?;
+            let in_the_way = mark.filter(|limit| (0.0..FIGURE).contains(&(x(*limit) - x(high))));
+            text(svg, "", x(in_the_way.unwrap_or(high)) + 6.0, y + 4.5, &metric.unit.show(median))?;
             if let Some(limit) = mark {
                 let (at, top, end) = (x(limit), y - 13.0, self.bottom() + 2.0);
                 writeln!(svg, r#"<line x1="{at:.1}" x2="{at:.1}" y1="{top}" y2="{end}" stroke-dasharray="3 2"/>"#)?;

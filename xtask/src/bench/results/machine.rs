@@ -43,12 +43,7 @@ impl fmt::Display for Hardware {
 pub async fn versions(used: &[Program], gardener: Option<&Path>) -> Result<BTreeMap<&'static str, String>> {
     let mut versions = BTreeMap::from([("fitout", env!("CARGO_PKG_VERSION").to_owned())]);
     for program in used {
-        let args: &[&str] = match program.name {
-            "kubectl" => &["version", "--client"],
-            "helm" => &["version", "--short"],
-            _ => &["--version"],
-        };
-        versions.insert(program.name, version(&programs::find(program.name), args).await?);
+        versions.insert(program.name, version(&programs::find(program.name), program.version_args).await?);
     }
     if let Some(binary) = gardener {
         versions.insert("gardener-resource-manager", version(binary, &["--version"]).await?);
