@@ -88,7 +88,7 @@ impl Chart<'_> {
             if let Some(limit) = mark {
                 let (at, top, end) = (x(limit), y - 13.0, self.bottom() + 2.0);
                 writeln!(svg, r#"<line x1="{at:.1}" x2="{at:.1}" y1="{top}" y2="{end}" stroke-dasharray="3 2"/>"#)?;
-                text(svg, "note", at - 4.0, end + 13.0, &format!("target: {}", metric.unit.show(limit)))?;
+                text(svg, "note", at - FIGURE / 2.0, end + 13.0, &format!("target: {}", metric.unit.show(limit)))?;
             }
         }
         Ok(())
