@@ -5,12 +5,12 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use fitout_testkit::{TIMEOUT, Value, eventually};
+use fitout_testkit::{Value, eventually};
 use testcontainers::core::logs::LogFrame;
 use testcontainers::runners::AsyncRunner;
 use testcontainers::{ContainerAsync, ContainerRequest, GenericImage, ImageExt};
 
-use crate::settings;
+use crate::{TIMEOUT, settings};
 
 /// By this, `cargo xtask e2e` finds what an interrupted run left.
 const LABEL: &str = "fitout.dev/e2e";
@@ -40,7 +40,8 @@ pub fn request(image: &str, program: Option<&str>) -> ContainerRequest<GenericIm
     program.into_iter().fold(image, GenericImage::with_entrypoint).into()
 }
 
-/// It has no capability and publishes no port. It is removed on drop, and its log is printed if the test panics.
+/// It has only the capabilities that were asked for, and publishes no port. It is removed on drop, and its log is
+/// printed if the test panics.
 pub struct Container {
     inner: ContainerAsync<GenericImage>,
     place: Place,
@@ -73,7 +74,7 @@ impl Container {
     pub async fn ip(&self) -> IpAddr {
         match self.place {
             Place::Loopback => Ipv4Addr::LOCALHOST.into(),
-            Place::Network => self.get_bridge_ip_address().await.expect("it has an address on the network"),
+            Place::Network => self.get_bridge_ip_address().await.expect("the container still runs"),
             Place::Node(_, address) => address,
         }
     }

@@ -9,11 +9,16 @@ pub mod settings;
 mod stand_in;
 mod vault;
 
+use std::time::Duration;
+
 pub use container::{Container, Place, request};
 pub use prometheus::Prometheus;
 pub use repository::Repository;
 pub use stand_in::StandIn;
 pub use vault::Vault;
+
+/// How long any wait lasts before it fails. A gateway is first probed after 90 s, and replacing a CA takes longer.
+pub const TIMEOUT: Duration = Duration::from_secs(300);
 
 #[track_caller]
 pub fn assert_has(text: &str, part: &str) {

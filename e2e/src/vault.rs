@@ -23,11 +23,16 @@ impl Vault {
         let reserved = Port::reserve();
         let port = reserved.address().port();
         let listen = format!("-dev-listen-address={}:{port}", place.interface());
-        let server = request(&settings::get("VAULT_IMAGE"), Some("/bin/vault"))
+        let image = settings::get("VAULT_IMAGE");
+        let mut server = request(&image, Some("/bin/vault"))
             .with_cmd(["server", "-dev", "-dev-no-store-token", "-config=/config.hcl", "-log-level=warn", &listen])
             .with_env_var("VAULT_DEV_ROOT_TOKEN_ID", ROOT_TOKEN)
             .with_env_var("HOME", "/tmp")
             .with_copy_to("/config.hcl", CONFIG.as_bytes().to_vec());
+        // The official image's binary carries this capability, and cannot be run without it.
+        if !image.starts_with("localhost/") {
+            server = server.with_cap_add("IPC_LOCK");
+        }
         let container = Container::start(server, place).await;
         let url = format!("http://{}:{port}", container.ip().await);
         let vault = Self { url, client: http::client(), _container: container, _port: reserved };

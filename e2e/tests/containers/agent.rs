@@ -1,8 +1,9 @@
 //! The event logger's image, which is both the controller and the agent.
 
 use fitout_e2e::settings;
-use fitout_testkit::{hub, json, target};
+use fitout_testkit::{json, target};
 
+use crate::hub;
 use crate::pod::Pod;
 
 #[tokio::test]

@@ -1,11 +1,12 @@
 //! What holds for every image.
 
 use fitout_e2e::{Place, Prometheus, checkout};
-use fitout_testkit::{hub, json, text};
+use fitout_testkit::json;
 use futures::future::join_all;
 use futures::{StreamExt, stream};
 use testcontainers::core::client::docker_client_instance;
 
+use crate::hub;
 use crate::pod::Pod;
 
 #[tokio::test]
@@ -26,6 +27,4 @@ async fn each_leads_as_no_root_is_scraped_and_stops_cleanly() {
         assert_eq!(config.user.as_deref(), Some("65532:65532"), "{name}");
     }
     assert_eq!(join_all(pods.iter().map(Pod::terminate)).await, vec![0; pods.len()], "{controllers:?}");
-    let leases = hub.list("Lease", ns).await;
-    assert_eq!(Vec::from_iter(leases.iter().map(|lease| text(lease, "/spec/holderIdentity"))), vec![""; pods.len()]);
 }

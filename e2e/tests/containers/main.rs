@@ -4,3 +4,10 @@ mod agent;
 mod images;
 mod pod;
 mod servers;
+
+use fitout_testkit::{Cluster, use_timeout};
+
+async fn hub() -> &'static Cluster {
+    use_timeout(fitout_e2e::TIMEOUT);
+    fitout_testkit::hub().await
+}

@@ -2,9 +2,20 @@
 
 use fitout_e2e::{Place, Repository, StandIn, Vault, assert_has, checkout};
 use fitout_stand_in::tenant::TENANT_TOKEN;
-use fitout_testkit::{hub, json, text, yaml};
+use fitout_testkit::{Cluster, Value, condition, eventually, json, text, yaml};
 
+use crate::hub;
 use crate::pod::Pod;
+
+/// Reports a workload as rolled out, as no node here can, until its owner is ready. Each is a kind and a name.
+async fn wait_ready(hub: &Cluster, ns: &str, owner: (&str, &str), workload: (&str, &str)) -> Value {
+    eventually(&format!("{owner:?} to be ready"), async || {
+        hub.roll_out(workload.0, ns, workload.1).await;
+        let object = hub.wait_exists(owner.0, ns, owner.1).await;
+        if condition(&object, "Ready")["status"] == "True" { Ok(object) } else { Err(object["status"].to_string()) }
+    })
+    .await
+}
 
 #[tokio::test]
 async fn region_renders_a_vault_secret_with_the_helm_in_its_image() {
@@ -15,8 +26,7 @@ async fn region_renders_a_vault_secret_with_the_helm_in_its_image() {
     Repository::create(hub, ns, &vault, json!({})).await.fitout(&["apply", "--no-wait"]).await;
 
     assert_eq!(hub.secret_value(ns, "hello-secrets", "API_KEY").await, "open sesame");
-    hub.roll_out("Deployment", ns, "hello").await;
-    hub.wait_ready("ServiceManifest", ns, "dev-hello").await;
+    wait_ready(hub, ns, ("ServiceManifest", "dev-hello"), ("Deployment", "hello")).await;
 }
 
 #[tokio::test]
@@ -48,6 +58,6 @@ async fn activegate_enrols_with_a_tenant_that_has_a_private_ca() {
     hub.apply(ns, tenant.active_gate(hub, ns, json!({})).await).await;
 
     assert_eq!(hub.secret_value(ns, "main-activegate-tenant-secret", "tenant-token").await, TENANT_TOKEN);
-    hub.roll_out("StatefulSet", ns, "main-activegate").await;
-    assert_eq!(hub.wait_ready("ActiveGate", ns, "main").await["status"]["tenant"], "abc12345");
+    let gate = wait_ready(hub, ns, ("ActiveGate", "main"), ("StatefulSet", "main-activegate")).await;
+    assert_eq!(gate["status"]["tenant"], "abc12345");
 }

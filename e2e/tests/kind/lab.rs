@@ -1,7 +1,5 @@
 //! A test's share of the two clusters.
 
-use std::time::Duration;
-
 use fitout_e2e::checkout::helm;
 use fitout_testkit::programs::workspace_binary;
 use fitout_testkit::{Value, json, run, scratch_dir, use_timeout};
@@ -88,8 +86,7 @@ impl Lab {
 
 async fn sites() -> &'static (Site, Site) {
     let connect = async || {
-        // A gateway is first probed after 90 s, and replacing a CA takes longer.
-        use_timeout(Duration::from_secs(300));
+        use_timeout(fitout_e2e::TIMEOUT);
         let (hub, target) = tokio::join!(Site::connect("HUB"), Site::connect("TARGET"));
         hub.kubectl(&["delete", "fitout", "-n", SYSTEM, "-l", LABEL]).await;
         for namespace in hub.list_labelled("Namespace", "", LABEL).await {

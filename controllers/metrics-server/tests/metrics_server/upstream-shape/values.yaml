@@ -2,3 +2,5 @@
 verified: false
 # The selector of upstream's plain manifests.
 plainSelector: false
+# With a real one, its pod runs.
+image: example.com/metrics-server:old

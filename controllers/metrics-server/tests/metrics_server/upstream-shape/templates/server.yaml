@@ -11,11 +11,19 @@ spec:
       serviceAccountName: metrics-server
       containers:
       - name: metrics-server
-        image: example.com/metrics-server:old
-        args: [--secure-port=10250, --cert-dir=/tmp]
+        image: {{ quote .Values.image }}
+        args:
+        - --secure-port=10250
+        - --cert-dir=/tmp
+        - --kubelet-insecure-tls
+        - --kubelet-preferred-address-types=InternalIP
+        {{- if .Values.verified }}
+        - --tls-cert-file=/certs/tls.crt
+        - --tls-private-key-file=/certs/tls.key
+        {{- end }}
         ports: [{name: https, protocol: TCP, containerPort: 10250}]
-        volumeMounts: [{name: tmp, mountPath: /tmp}]
-      volumes: [{name: tmp, emptyDir: {}}]
+        volumeMounts: [{name: tmp, mountPath: /tmp}, {name: certs, mountPath: /certs}]
+      volumes: [{name: tmp, emptyDir: {}}, {name: certs, secret: {secretName: metrics-server, optional: true}}]
 ---
 apiVersion: v1
 kind: Service

@@ -1,105 +1,27 @@
-//! The real metrics-server. kind's kubelets sign their own certificates, which name only the host.
+//! The two usual reasons why metrics-server does not work on a cluster.
 
 use std::process::Command;
-use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use fitout_e2e::{assert_has, settings};
 use fitout_testkit::{Value, condition, eventually, json, run, stand_in_crd, text};
-use tokio::sync::Mutex;
-use tokio::time::sleep;
 
+use super::{API, HUB, KIND, KUBE_SYSTEM, NAME, claim, install_on_target, top};
 use crate::lab::{EAST, LABEL, Lab, SYSTEM};
 use crate::objects::config_map;
-use crate::site::{Site, is_ready, name};
-
-const KIND: &str = "MetricsServer";
-const NAME: &str = "metrics-server";
-const API: &str = "v1beta1.metrics.k8s.io";
-const KUBE_SYSTEM: &str = "kube-system";
-
-/// A cluster takes one install.
-static TARGET: Mutex<()> = Mutex::const_new(());
-
-/// Returns its pod once `kubectl top` answers.
-async fn install_on_target(lab: &Lab) -> Value {
-    let image = settings::get("METRICS_SERVER_IMAGE");
-    // A test that failed has left its own.
-    lab.hub.kubectl(&["delete", "metricsservers", "-A", "--field-selector", &format!("metadata.name={EAST}")]).await;
-    lab.apply(KIND, EAST, json!({"clusterRef": {"name": EAST}, "image": image, "kubelet": {"insecureTLS": true}}))
-        .await;
-    lab.hub.wait_ready(KIND, lab.ns, EAST).await;
-    eventually("kubectl top to answer", async || top(lab.target).await).await;
-    lab.target.wait_pod("Deployment", KUBE_SYSTEM, NAME, is_ready).await
-}
-
-/// Whether `kubectl top nodes` shows the node's use of memory.
-async fn top(site: &Site) -> Result<(), String> {
-    let output = site.try_kubectl(&["top", "nodes", "--no-headers"]).await;
-    match Vec::from_iter(output.stdout.split_whitespace())[..] {
-        [node, _, _, memory, _] if node == site.node && memory.ends_with("Mi") && memory != "0Mi" => Ok(()),
-        _ => Err(format!("{output:?}")),
-    }
-}
-
-/// Waits for the APIService to trust this many CAs, and returns them.
-async fn wait_bundle(site: &Site, count: usize) -> String {
-    let bundle = |it: &Value| String::from_utf8(BASE64_STANDARD.decode(text(it, "/spec/caBundle")).unwrap()).unwrap();
-    let service =
-        site.wait_for("APIService", "", API, |it| bundle(it).matches("BEGIN CERTIFICATE").count() == count).await;
-    assert_ne!(service["spec"]["insecureSkipTLSVerify"], true);
-    bundle(&service)
-}
-
-#[tokio::test]
-async fn kubectl_top_answers_throughout_a_rotation_of_the_ca() {
-    let (lab, _turn) = (Lab::shared("rotation").await, TARGET.lock().await);
-    let Lab { hub, target, ns, .. } = lab;
-    let (old_pod, old_ca) = (install_on_target(&lab).await, wait_bundle(target, 1).await);
-
-    let rotation = async {
-        hub.delete("Secret", ns, "east.metricsserver.ca").await;
-        assert_has(&wait_bundle(target, 2).await, &old_ca);
-        assert_ne!(wait_bundle(target, 1).await, old_ca);
-        target.wait_pod("Deployment", KUBE_SYSTEM, NAME, |pod| name(pod) != name(&old_pod) && is_ready(pod)).await;
-        hub.wait_ready(KIND, ns, EAST).await;
-    };
-    let kubectl = async {
-        loop {
-            top(target).await.expect("kubectl top answers");
-            sleep(Duration::from_secs(3)).await;
-        }
-    };
-    // kubectl starts too slowly to meet a short gap.
-    let requests = async {
-        loop {
-            let answer = target.get_path("/apis/metrics.k8s.io/v1beta1/nodes").await;
-            assert_has(&answer.unwrap_or_else(|error| panic!("the metrics API failed: {error}")), &target.node);
-            sleep(Duration::from_millis(50)).await;
-        }
-    };
-    tokio::select! {
-        () = rotation => {}
-        never = kubectl => never,
-        never = requests => never,
-    }
-    top(target).await.unwrap();
-    lab.finish().await;
-    assert_eq!(target.get("APIService", "", API).await, None);
-}
+use crate::site::Site;
 
 #[tokio::test]
 async fn kubelets_that_name_only_their_host_are_not_trusted_until_the_advice_is_followed() {
     let lab = Lab::shared("kubelets").await;
-    let hub = lab.hub;
-    let metadata = json!({"name": "hub", "labels": {LABEL: "true"}});
+    let (hub, _turn) = (lab.hub, claim(&lab, HUB).await);
+    let metadata = json!({"name": HUB, "labels": {LABEL: "true"}});
     let spec = json!({"image": settings::get("METRICS_SERVER_IMAGE")});
     hub.apply(SYSTEM, json!({"apiVersion": "fitout.dev/v1alpha1", "kind": KIND, "metadata": metadata, "spec": spec}))
         .await;
 
     let pod = hub.wait_pod("Deployment", KUBE_SYSTEM, NAME, |pod| pod["status"]["phase"] == "Running").await;
     hub.wait_log(&pod, "doesn't contain any IP SANs").await;
-    let message = hub.wait_not_ready(KIND, SYSTEM, "hub", "Progressing").await;
+    let message = hub.wait_not_ready(KIND, SYSTEM, HUB, "Progressing").await;
     assert_has(&message, "spec.kubelet.preferredAddressTypes to [Hostname]");
     assert_has(&message, "spec.kubelet.caSecretRef");
     let deployment = hub.wait_exists("Deployment", KUBE_SYSTEM, NAME).await;
@@ -110,8 +32,8 @@ async fn kubelets_that_name_only_their_host_are_not_trusted_until_the_advice_is_
     let ca = run(&mut hub.on_node(&["cat", "/var/lib/kubelet/pki/kubelet.crt"])).await.success();
     hub.apply_secret(SYSTEM, "kubelet-ca", &[("ca.crt", ca)]).await;
     let kubelet = json!({"preferredAddressTypes": ["Hostname"], "caSecretRef": {"name": "kubelet-ca"}});
-    hub.patch(KIND, SYSTEM, "hub", json!({"spec": {"kubelet": kubelet}})).await;
-    hub.wait_ready(KIND, SYSTEM, "hub").await;
+    hub.patch(KIND, SYSTEM, HUB, json!({"spec": {"kubelet": kubelet}})).await;
+    hub.wait_ready(KIND, SYSTEM, HUB).await;
     eventually("kubectl top to answer", async || top(hub).await).await;
 
     hub.kubectl(&["delete", "-n", SYSTEM, "metricsserver/hub", "secret/kubelet-ca"]).await;
@@ -141,7 +63,8 @@ impl Drop for Blocked {
 
 #[tokio::test]
 async fn a_blocked_route_to_the_pod_is_reported_and_stops_no_other_set() {
-    let (lab, _turn) = (Lab::shared("route").await, TARGET.lock().await);
+    let lab = Lab::shared("route").await;
+    let _turn = claim(&lab, EAST).await;
     let Lab { hub, target, ns, .. } = lab;
     let pod = install_on_target(&lab).await;
     let service = target.wait_exists("Service", KUBE_SYSTEM, NAME).await;
