@@ -4,11 +4,12 @@ set -eu
 
 keep_running() {
     while :; do
-        "$@" >>"/var/log/$1.log" 2>&1 || sleep 1
+        "$@" >>"/var/log/node/$1.log" 2>&1 || sleep 1
     done
 }
 
-mkdir -p /var/log /var/lib/kubelet
+# `kind export logs` copies /var/log, but overwrites a kubelet.log that is at its top.
+mkdir -p /var/log/node /var/lib/kubelet
 tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
 echo 1 >/proc/sys/net/ipv4/ip_forward
 
