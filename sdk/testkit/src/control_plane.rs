@@ -9,6 +9,7 @@ use tempfile::TempDir;
 use tokio::sync::OnceCell;
 
 use crate::tls::Identity;
+use crate::turn::Turn;
 use crate::wait::Wait;
 use crate::{Cluster, Kubeconfig, Port, Process, programs, scratch_dir};
 
@@ -56,6 +57,7 @@ impl ControlPlane {
     }
 
     async fn launch(managed: bool) -> Self {
+        let _turn = Turn::take().await;
         let (folder, port) = (scratch_dir(), Port::reserve());
         let admin = write_credentials(folder.path(), &port);
         let spawn = |mut command: Command| {

@@ -60,6 +60,7 @@ pub mod programs;
 mod proxy;
 mod seed;
 mod tls;
+mod turn;
 mod vault;
 mod wait;
 mod webhook;
