@@ -3,8 +3,8 @@
 use std::{sync::Arc, time::Duration};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use http::{HeaderValue, Request, Uri};
-use http_body_util::BodyExt;
+use http::{HeaderValue, Request, Response, Uri};
+use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
 use hyper_util::{
     client::legacy::{
@@ -14,11 +14,11 @@ use hyper_util::{
     rt::{TokioExecutor, TokioTimer},
 };
 use kube::{
-    Client, Config,
+    Config,
     client::{Body, ConfigExt},
 };
 use parking_lot::Mutex;
-use tower::{BoxError, ServiceBuilder};
+use tower::{BoxError, ServiceBuilder, ServiceExt, util::BoxCloneSyncService};
 
 use crate::{Error, Reason, Result};
 
@@ -28,10 +28,22 @@ const PING_TIMEOUT: Duration = Duration::from_secs(15);
 /// An API server allows 100 streams on a connection and queues the rest, so watches must leave room.
 const WATCHES_PER_CONNECTION: usize = 64;
 
+pub(super) type Answer = Response<UnsyncBoxBody<bytes::Bytes, kube::Error>>;
+
 type Sender = Arc<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>;
 
-/// A client with no retries and no logging of its own. It blocks while a credential plugin runs.
-pub(super) fn open(config: &Config) -> Result<Client> {
+/// Unlike a kube client, it has no queue and no task of its own, which count with hundreds of clusters.
+pub(super) struct Connection(BoxCloneSyncService<Request<Body>, Answer, BoxError>);
+
+impl Connection {
+    pub(super) async fn send(&self, request: Request<Body>) -> Result<Answer> {
+        let as_kube = |error: BoxError| error.downcast().map_or_else(kube::Error::Service, |error| *error);
+        Ok(self.0.clone().oneshot(request).await.map_err(as_kube)?)
+    }
+}
+
+/// It neither retries nor logs. This blocks while a credential plugin runs.
+pub(super) fn open(config: &Config) -> Result<Connection> {
     // kube's errors here quote the credentials or a plugin's output.
     let unusable = |what: &str| Error::stalled(Reason::INVALID_KUBECONFIG, what);
     crate::install_tls_provider();
@@ -39,8 +51,10 @@ pub(super) fn open(config: &Config) -> Result<Client> {
         Some(_) => Error::retry(Reason::CLUSTER_UNREACHABLE, "its credential plugin failed. Run it by hand to see why"),
         None => unusable("its user's credentials cannot be read"),
     })?;
-    let tls =
+    let mut tls =
         config.rustls_client_config().map_err(|_| unusable("its CA, client certificate or key is not valid PEM"))?;
+    // A connection lasts, so a cache of sessions would only take memory.
+    tls.resumption = rustls::client::Resumption::disabled();
     let headers = config.extra_headers_layer().map_err(|_| unusable("its user to impersonate is malformed"))?;
 
     let mut https = HttpsConnectorBuilder::new().with_tls_config(tls).https_or_http();
@@ -66,15 +80,16 @@ pub(super) fn open(config: &Config) -> Result<Client> {
         async move {
             let response = sender(request).await?;
             Ok::<_, BoxError>(response.map(|body| {
-                body.map_frame(move |frame| {
+                let body = body.map_err(move |error| {
                     let _counted_until_the_body_is_dropped = &stream;
-                    frame
-                })
+                    kube::Error::HyperError(error)
+                });
+                body.boxed_unsync()
             }))
         }
     });
     let service = ServiceBuilder::new().layer(config.base_uri_layer()).option_layer(auth).layer(headers).service(send);
-    Ok(Client::new(service, config.default_namespace.clone()))
+    Ok(Connection(BoxCloneSyncService::new(service)))
 }
 
 pub(super) fn is_watch(uri: &Uri) -> bool {

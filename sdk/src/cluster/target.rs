@@ -6,6 +6,7 @@ use std::{
     time::Duration,
 };
 
+use http_body_util::BodyExt;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
 use tokio_util::task::AbortOnDropHandle;
@@ -275,7 +276,7 @@ async fn until_in_doubt(link: &Link) {
         let watch = watch.query("fieldSelector", "metadata.name=kube-system").metadata_only();
         let Ok(response) = link.wire.send(watch.into_request().ok()?, None).await else { return Some(()) };
         response.status().is_success().then_some(())?;
-        let _ = response.into_body().collect_bytes().await;
+        let _ = response.into_body().collect().await;
         Some(())
     };
     tokio::select! {

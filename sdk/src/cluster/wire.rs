@@ -6,13 +6,17 @@ use std::{
 };
 
 use http::{Method, Request, Response};
+use http_body_util::BodyExt;
 use kube::{Client, Config, client::Body};
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span, field::Empty};
 
-use super::{call::Call, connection};
+use super::{
+    call::Call,
+    connection::{self, Answer, Connection},
+};
 use crate::{Error, Reason, Result, metrics::METRICS};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
@@ -46,7 +50,8 @@ impl Gate {
 pub(super) struct Ungated;
 
 pub(crate) struct Wire {
-    bare: Client,
+    connection: Connection,
+    default_namespace: String,
     gate: Gate,
     closed: CancellationToken,
     cause: OnceLock<Error>,
@@ -56,7 +61,8 @@ pub(crate) struct Wire {
 
 impl Wire {
     pub(super) async fn open(config: Config, gate: Gate) -> Result<Arc<Self>> {
-        let bare = if config.auth_info.exec.is_some() || config.auth_info.auth_provider.is_some() {
+        let default_namespace = config.default_namespace.clone();
+        let connection = if config.auth_info.exec.is_some() || config.auth_info.auth_provider.is_some() {
             let opening = tokio::task::spawn_blocking(move || connection::open(&config));
             let opened = tokio::time::timeout(TIMEOUT, opening).await.ok().and_then(Result::ok);
             opened
@@ -65,7 +71,8 @@ impl Wire {
             connection::open(&config)?
         };
         Ok(Arc::new(Self {
-            bare,
+            connection,
+            default_namespace,
             gate,
             closed: CancellationToken::new(),
             cause: OnceLock::new(),
@@ -91,7 +98,7 @@ impl Wire {
             let (wire, user) = (wire.clone(), user.clone());
             async move { wire.in_time(wire.send(request, user.as_deref())).await }
         });
-        Client::new(send, self.bare.default_namespace())
+        Client::new(send, &self.default_namespace)
     }
 
     pub(crate) async fn call(&self, call: Call, user: Option<&str>) -> Result<serde_json::Value> {
@@ -102,7 +109,7 @@ impl Wire {
     pub(super) async fn fetch(&self, call: Call, user: Option<&str>) -> Result<bytes::Bytes> {
         self.in_time(async {
             let (head, body) = self.send(call.into_request()?, user).await?.into_parts();
-            let body = body.collect_bytes().await?;
+            let body = body.collect().await?.to_bytes();
             if head.status.is_success() { Ok(body) } else { Err(super::call::failure(&head, &body)) }
         })
         .await
@@ -126,7 +133,7 @@ impl Wire {
         result
     }
 
-    pub(super) async fn send(&self, mut request: Request<Body>, user: Option<&str>) -> Result<Response<Body>> {
+    pub(super) async fn send(&self, mut request: Request<Body>, user: Option<&str>) -> Result<Answer> {
         let is_dry = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "dryRun=All"));
         let writes = request.method() != Method::GET && !is_dry;
         if writes && request.extensions().get::<Ungated>().is_none() && !self.gate.is_open() {
@@ -152,12 +159,12 @@ impl Wire {
                 http.response.status_code = Empty
             )
         };
-        let response = self.bare.send(request).instrument(span.clone()).await;
+        let response = self.connection.send(request).instrument(span.clone()).await;
         let status = response.as_ref().map(Response::status).ok();
         span.record("http.response.status_code", status.map(|status| i64::from(status.as_u16())));
         let code = status.as_ref().map_or("none", http::StatusCode::as_str);
         METRICS.api_requests.with_label_values(&[verb, code]).inc();
-        Ok(response?)
+        response
     }
 }
 

@@ -146,6 +146,7 @@ impl Observer for Primary {
             namespace: object["metadata"]["namespace"].text().into(),
             name: object["metadata"]["name"].text().into(),
         };
+        let is_listed = matches!(event, Event::InitApply(_));
         let object = match event {
             Event::Init => return self.listed.lock().clear(),
             Event::InitDone => return env.store.retain(self.kind, &std::mem::take(&mut *self.listed.lock())),
@@ -159,8 +160,10 @@ impl Observer for Primary {
             Event::Apply(object) => object,
         };
         let key = key_of(&object);
-        if let Some(lane) = env.store.observe(&key, object) {
-            env.queue.push(&key, &lane, Duration::ZERO);
+        match env.store.observe(&key, object) {
+            Some(lane) if is_listed => env.queue.push_backlog(key, lane),
+            Some(lane) => env.queue.push(&key, &lane, Duration::ZERO),
+            None => {}
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Which object to reconcile next: one at a time each, fairly between clusters, and within the caps.
 
 use std::{
-    collections::{BTreeSet, HashMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, HashMap, VecDeque},
     sync::Arc,
     time::Duration,
 };
@@ -16,6 +16,10 @@ pub(crate) type Lane = Arc<str>;
 
 /// All lanes together get this many times the cap of one.
 const LANES_AT_FULL_SPEED: usize = 4;
+/// Connecting to hundreds of clusters in one instant would be the peak of memory. So the backlog opens a lane only while
+/// few are at work, or else after a pause, which is all that a hanging cluster can cost the next.
+const FEW_LANES: usize = 32;
+const BETWEEN_LANES: Duration = Duration::from_millis(100);
 
 pub(crate) struct Queue {
     per_lane: usize,
@@ -31,6 +35,9 @@ struct State {
     due: VecDeque<(Lane, VecDeque<Key>)>,
     running: HashMap<Lane, usize>,
     total_running: usize,
+    /// Objects that were listed, and have not been seen to change.
+    backlog: BTreeMap<Lane, Vec<Key>>,
+    next_from_backlog: Option<Instant>,
 }
 
 /// An object that is waiting for its time, due, or running.
@@ -57,9 +64,15 @@ impl Queue {
         self.changed.notify_one();
     }
 
+    /// Has the object reconciled once it is its lane's turn. A `push` does not wait for that.
+    pub(crate) fn push_backlog(&self, key: Key, lane: Lane) {
+        self.state.lock().backlog.entry(lane).or_default().push(key);
+        self.changed.notify_one();
+    }
+
     pub(crate) async fn next(&self) -> Key {
         loop {
-            let next_timer = match self.state.lock().start(self.per_lane) {
+            let next_timer = match self.state.lock().start(self.per_lane, Instant::now()) {
                 Ok(key) => return key,
                 Err(next_timer) => next_timer,
             };
@@ -86,7 +99,8 @@ impl Queue {
     }
 
     pub(crate) fn depth(&self) -> usize {
-        self.state.lock().due.iter().map(|(_, keys)| keys.len()).sum()
+        let state = self.state.lock();
+        state.due.iter().map(|(_, keys)| keys.len()).chain(state.backlog.values().map(Vec::len)).sum()
     }
 }
 
@@ -103,9 +117,17 @@ impl State {
         self.timers.insert((time, key.clone()));
     }
 
+    fn open_a_lane(&mut self, now: Instant) {
+        let is_time = self.running.len() < FEW_LANES || self.next_from_backlog.is_none_or(|time| time <= now);
+        if is_time && let Some((lane, keys)) = self.backlog.pop_first() {
+            keys.iter().for_each(|key| self.schedule(key, &lane, now));
+            self.next_from_backlog = Some(now + BETWEEN_LANES);
+        }
+    }
+
     /// The next object that may run, or else the time of the next timer.
-    fn start(&mut self, per_lane: usize) -> Result<Key, Option<Instant>> {
-        let now = Instant::now();
+    fn start(&mut self, per_lane: usize, now: Instant) -> Result<Key, Option<Instant>> {
+        self.open_a_lane(now);
         while self.timers.first().is_some_and(|(time, _)| *time <= now)
             && let Some((_, key)) = self.timers.pop_first()
             && let Some(slot) = self.slots.get_mut(&key)
@@ -121,7 +143,8 @@ impl State {
             None => true,
             Some(running) => *running < per_lane && self.total_running < per_lane * LANES_AT_FULL_SPEED,
         };
-        let next_timer = self.timers.first().map(|(time, _)| *time);
+        let next_lane = self.next_from_backlog.filter(|_| !self.backlog.is_empty());
+        let next_timer = self.timers.first().map(|(time, _)| *time).into_iter().chain(next_lane).min();
         let turn = self.due.iter().position(|(lane, _)| has_room(lane));
         let (lane, mut keys) = turn.and_then(|turn| self.due.remove(turn)).ok_or(next_timer)?;
         let key = keys.pop_front().ok_or(next_timer)?;
@@ -158,6 +181,19 @@ mod tests {
         assert_eq!(start_all(&queue).len(), 2 * LANES_AT_FULL_SPEED);
         queue.push(&key("healthy"), &"healthy".into(), Duration::ZERO);
         assert_eq!(start_all(&queue), [key("healthy")]);
+    }
+
+    #[test]
+    fn the_backlog_opens_lanes_as_others_end_or_time_passes_and_holds_up_no_change() {
+        let (queue, now) = (Queue::new(2), Instant::now());
+        (0..100).for_each(|n| queue.push_backlog(key(n), format!("{n:03}").into()));
+        let start_at = |time| Vec::from_iter(std::iter::from_fn(|| queue.state.lock().start(2, time).ok()));
+        assert_eq!(start_at(now).len(), FEW_LANES);
+        queue.done(&key(0), None, Duration::ZERO);
+        assert_eq!(start_at(now), [key(FEW_LANES)]);
+        queue.state.lock().schedule(&key(99), &"099".into(), now);
+        assert_eq!(start_at(now), [key(99)]);
+        assert_eq!(start_at(now + BETWEEN_LANES), [key(FEW_LANES + 1)]);
     }
 
     #[tokio::test]
