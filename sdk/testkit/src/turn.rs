@@ -29,3 +29,21 @@ impl Turn {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn there_is_one_turn_for_each_core() {
+        let mut held = Vec::new();
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            held.push(Turn::take().await);
+        }
+        assert!(Turn::take().now_or_never().is_none());
+        held.pop();
+        Turn::take().await;
+    }
+}
