@@ -17,6 +17,9 @@ use crate::{cargo, programs};
 pub struct Args {
     /// Run only the tests whose name contains this
     filter: Option<String>,
+    /// Run only the seeded sample of each controller's conformance suite, the suites side by side
+    #[arg(long, conflicts_with = "exhaustive")]
+    sample: bool,
     /// Run every trial of each controller's conformance suite, not a sample, and no other tests
     #[arg(long)]
     exhaustive: bool,
@@ -29,8 +32,8 @@ pub async fn run(args: Args) -> Result<()> {
     let folder = programs::obtain(programs::ALL).await?;
     // Some tests run other crates' binaries, which `cargo test` does not promise to build.
     cargo::build_binaries().await?;
-    if args.exhaustive {
-        return run_exhaustively(&args, &folder).await;
+    if args.sample || args.exhaustive {
+        return run_suites(&args, &folder).await;
     }
     let mut test = cargo_test(&folder)?;
     test.args(args.filter).arg("--").args(args.args);
@@ -58,13 +61,13 @@ pub fn with_settings(mut test: Command, programs: &Path, threads: usize) -> Resu
 }
 
 /// Cargo would run one test binary after another, and a suite mostly waits, so each gets a cargo of its own.
-async fn run_exhaustively(args: &Args, programs: &Path) -> Result<()> {
+async fn run_suites(args: &Args, programs: &Path) -> Result<()> {
     let run_one = async |name: String| {
         let mut test = tokio::process::Command::from(cargo_test(programs)?);
         test.args(["--quiet", "--test", &name, args.filter.as_deref().unwrap_or("_conforms"), "--"]).args(&args.args);
+        test.envs(args.exhaustive.then_some(("FITOUT_EXHAUSTIVE", "1")));
         let began = Instant::now();
-        let status =
-            test.env("FITOUT_EXHAUSTIVE", "1").kill_on_drop(true).status().await.context("cannot run cargo")?;
+        let status = test.kill_on_drop(true).status().await.context("cannot run cargo")?;
         eprintln!(
             "{name} {} after {} s",
             if status.success() { "passed" } else { "failed" },
