@@ -3,10 +3,10 @@
 //! A chart is marked first, and deleted a while later at the revision that was marked. `fitout apply` takes the mark
 //! off before it names a chart, so that deletion fails. For a writer that does not, the chart is put back.
 
-use fitout_sdk::{Context, Error, Reason, Result};
+use fitout_sdk::{Context, Error, Result};
 use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::core::v1::ConfigMap;
-use kube::api::{Api, DeleteParams, ListParams, ObjectMeta, Patch, PatchParams, PostParams, Preconditions};
+use kube::api::{Api, ListParams, ObjectMeta, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 use crate::stored_chart::{self, UNUSED_SINCE};
@@ -32,7 +32,7 @@ where
             (false, Some(due)) if ctx.now() < due => ctx.wake_at(due),
             (false, Some(_)) => {
                 let Some(copy) = api.get_opt(name).await? else { continue };
-                let deleted = delete(&api, meta).await;
+                let deleted = delete(ctx, meta).await;
                 if !list_again().await.is_ok_and(|services| !is_used(ctx, name, &services)) {
                     restore(&api, copy).await?;
                 }
@@ -44,9 +44,9 @@ where
 }
 
 pub async fn remove_all(ctx: &Context) -> Result<()> {
-    let (api, charts) = list(ctx).await?;
+    let (_, charts) = list(ctx).await?;
     for chart in &charts {
-        delete(&api, chart).await?;
+        delete(ctx, chart).await?;
     }
     Ok(())
 }
@@ -68,15 +68,8 @@ async fn set_mark(api: &Api<ConfigMap>, name: &str, since: Option<Timestamp>) ->
     unless_answered(404, api.patch(name, &PatchParams::default(), &patch).await)
 }
 
-async fn delete(api: &Api<ConfigMap>, seen: &ObjectMeta) -> Result<()> {
-    let unchanged = Preconditions { uid: seen.uid.clone(), resource_version: seen.resource_version.clone() };
-    let options = DeleteParams::default().preconditions(unchanged);
-    match unless_answered(404, api.delete(seen.name.as_deref().unwrap_or_default(), &options).await) {
-        Err(error) if error.code() == Some(409) => {
-            Err(Error::retry(Reason::PROGRESSING, "a chart was claimed as it was about to be removed"))
-        }
-        deleted => deleted,
-    }
+async fn delete(ctx: &Context, seen: &ObjectMeta) -> Result<()> {
+    ctx.hub().delete(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": seen})).await
 }
 
 async fn restore(api: &Api<ConfigMap>, ConfigMap { metadata, binary_data, .. }: ConfigMap) -> Result<()> {
