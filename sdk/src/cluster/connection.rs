@@ -28,7 +28,8 @@ const PING_TIMEOUT: Duration = Duration::from_secs(15);
 /// An API server allows 100 streams on a connection and queues the rest, so watches must leave room.
 const WATCHES_PER_CONNECTION: usize = 64;
 
-pub(super) type Answer = Response<UnsyncBoxBody<bytes::Bytes, kube::Error>>;
+pub(super) type Stream = UnsyncBoxBody<bytes::Bytes, kube::Error>;
+pub(super) type Answer = Response<Stream>;
 
 type Sender = Arc<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>;
 
@@ -36,9 +37,9 @@ type Sender = Arc<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>;
 pub(super) struct Connection(BoxCloneSyncService<Request<Body>, Answer, BoxError>);
 
 impl Connection {
-    pub(super) async fn send(&self, request: Request<Body>) -> Result<Answer> {
+    pub(super) async fn send(&self, request: Request<Body>) -> kube::Result<Answer> {
         let as_kube = |error: BoxError| error.downcast().map_or_else(kube::Error::Service, |error| *error);
-        Ok(self.0.clone().oneshot(request).await.map_err(as_kube)?)
+        self.0.clone().oneshot(request).await.map_err(as_kube)
     }
 }
 
@@ -94,6 +95,18 @@ pub(super) fn open(config: &Config) -> Result<Connection> {
 
 pub(super) fn is_watch(uri: &Uri) -> bool {
     uri.query().is_some_and(|query| query.split('&').any(|pair| pair == "watch=true"))
+}
+
+/// Whether the server is known not to have acted on the request, so that even a write is safe to send again.
+pub(super) fn went_unread(error: &kube::Error) -> bool {
+    let mut causes = std::iter::successors(Some(error as &dyn std::error::Error), |error| error.source());
+    causes.any(|cause| {
+        cause.downcast_ref::<h2::Error>().filter(|error| error.is_remote()).is_some_and(|error| match error.reason() {
+            // Only the streams past the last one that a GOAWAY names fail with it.
+            Some(h2::Reason::NO_ERROR) => error.is_go_away(),
+            reason => reason == Some(h2::Reason::REFUSED_STREAM),
+        })
+    })
 }
 
 fn tunnel(proxy: &Uri, tcp: HttpConnector) -> Tunnel<HttpConnector> {

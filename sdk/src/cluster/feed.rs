@@ -6,27 +6,21 @@ use std::{
     time::Duration,
 };
 
-use futures::{StreamExt, TryStreamExt, stream::BoxStream};
-use kube::{
-    Api,
-    runtime::watcher::{self, Event},
-};
+use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     discovery::{Discovery, Resource},
     listeners::{Listener, Listeners, Subscription},
-    watched::Watched,
     wire::Wire,
 };
 use crate::{Error, Reason, Result, runtime::backoff};
 
-/// Small pages keep the peak of memory low.
-const PAGE: u32 = 200;
-const LIST_TIMEOUT: Duration = Duration::from_secs(90);
+/// A watch that ends sooner is not asked for again at once.
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// A server that is starting the cache of a new kind fails the first requests for it.
 const FAILURES_TOLERATED: u32 = 4;
@@ -81,7 +75,6 @@ pub(crate) struct Feeds<O> {
 #[derive(Clone)]
 pub(super) struct Source {
     pub(super) wire: Arc<Wire>,
-    pub(super) client: kube::Client,
     pub(super) discovery: Arc<Discovery>,
 }
 
@@ -139,46 +132,58 @@ impl Pump {
     }
 
     async fn follow(&self) -> std::convert::Infallible {
-        let (mut events, mut listing, mut failures) = (self.start(), true, 0);
-        let mut last_failure = tokio::time::Instant::now();
+        let (Source { wire, discovery }, query) = (&self.source, &self.query);
+        let (mut revision, mut failures, mut is_refused) = (None, 0, false);
         loop {
-            let patience = if listing { LIST_TIMEOUT } else { Duration::MAX };
-            let error = match tokio::time::timeout(patience, events.next()).await {
-                Ok(Some(Ok(event))) => {
-                    let is_done = matches!(event, Event::InitDone);
-                    listing = matches!(event, Event::Init | Event::InitApply(_));
-                    failures = if listing { failures } else { 0 };
-                    self.observer.observe(event, &self.listeners);
-                    // What changed before a second list is unknown.
-                    if is_done && self.report.send_replace(Some(Ok(()))).is_some() {
-                        self.listeners.notify_all();
+            let (began, mut has_news) = (Instant::now(), false);
+            let outcome = match &mut revision {
+                None => Box::pin(self.list()).await.map(|listed| revision = Some(listed)),
+                Some(revision) => {
+                    let deliver = |event| {
+                        has_news = true;
+                        self.observer.observe(event, &self.listeners);
+                    };
+                    let outcome = super::watch::watch(wire, query, revision, deliver).await;
+                    // A quiet watch delivers no event to show that it had recovered.
+                    if has_news || began.elapsed() > 2 * LONGEST_PAUSE {
+                        failures = 0;
                     }
-                    continue;
-                }
-                Ok(Some(Err(error))) => convert(error),
-                Ok(None) | Err(_) => {
-                    events = self.start();
-                    Error::retry(Reason::API_ERROR, "the list did not arrive in time")
+                    if outcome.is_ok() {
+                        tokio::time::sleep_until(began + SHORTEST_WATCH).await;
+                    }
+                    outcome
                 }
             };
-            // A quiet watch delivers no event to show that it had recovered.
-            let had_recovered = !listing && last_failure.elapsed() > 2 * LONGEST_PAUSE;
-            (failures, last_failure) = (if had_recovered { 1 } else { failures + 1 }, tokio::time::Instant::now());
-            // The watcher resumes by itself from other errors, but would ask for an expired version for ever.
-            let is_refused = matches!(error.code(), Some(403..=405));
+            let Err(error) = outcome else {
+                // An account may be allowed to list and not to watch.
+                failures = if is_refused { failures } else { 0 };
+                continue;
+            };
+            failures += 1;
+            is_refused = matches!(error.code(), Some(403..=405));
             if is_refused || error.code() == Some(410) {
-                (events, listing) = (self.start(), true);
+                revision = None;
             }
             if error.code() == Some(404) {
-                self.source.discovery.forget(&self.query.resource.api.group);
+                discovery.forget(&query.resource.api.group);
             }
-            if is_refused || (listing && failures > FAILURES_TOLERATED) {
+            if is_refused || (revision.is_none() && failures > FAILURES_TOLERATED) {
                 self.fail(error);
             } else if error.reason() == Reason::CLUSTER_UNREACHABLE {
-                self.source.wire.suspect.notify_one();
+                wire.suspect.notify_one();
             }
             tokio::time::sleep(backoff::delay(failures, Duration::from_millis(200), LONGEST_PAUSE)).await;
         }
+    }
+
+    async fn list(&self) -> Result<String> {
+        let deliver = |event| self.observer.observe(event, &self.listeners);
+        let revision = super::watch::list(&self.source.wire, &self.query, deliver).await?;
+        // What changed before a second list is unknown.
+        if self.report.send_replace(Some(Ok(()))).is_some() {
+            self.listeners.notify_all();
+        }
+        Ok(revision)
     }
 
     fn fail(&self, error: Error) {
@@ -186,45 +191,5 @@ impl Pump {
         if matches!(self.report.send_replace(Some(Err(error))), Some(Ok(()))) {
             self.listeners.notify_all();
         }
-    }
-
-    fn start(&self) -> BoxStream<'static, watcher::Result<Event<Value>>> {
-        let Query { resource, namespace, name, labels, metadata_only } = &self.query;
-        let mut config = watcher::Config::default().page_size(PAGE);
-        config.label_selector = (!labels.is_empty()).then(|| labels.clone());
-        let escaped = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-        config.field_selector = (!name.is_empty()).then(|| format!("metadata.name={escaped}"));
-        let (client, namespace) = (self.source.client.clone(), super::call::escape(namespace).to_string());
-        let events = if *metadata_only { events::<true> } else { events::<false> };
-        events(client, &namespace, resource, config)
-    }
-}
-
-fn events<const METADATA_ONLY: bool>(
-    client: kube::Client,
-    namespace: &str,
-    resource: &Resource,
-    config: watcher::Config,
-) -> BoxStream<'static, watcher::Result<Event<Value>>> {
-    let api: Api<Watched<METADATA_ONLY>> = match namespace {
-        "" => Api::all_with(client, &resource.api),
-        namespace => Api::namespaced_with(client, namespace, &resource.api),
-    };
-    let events = watcher::watcher(api, config).map_ok(|event| match event {
-        Event::Init => Event::Init,
-        Event::InitApply(object) => Event::InitApply(object.json),
-        Event::InitDone => Event::InitDone,
-        Event::Apply(object) => Event::Apply(object.json),
-        Event::Delete(object) => Event::Delete(object.json),
-    });
-    events.boxed()
-}
-
-fn convert(error: watcher::Error) -> Error {
-    use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
-    match error {
-        InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error.into(),
-        WatchError(answer) => Error::from_answer(*answer),
-        NoResourceVersion => Error::retry(Reason::API_ERROR, "the server gives no resource versions"),
     }
 }

@@ -1,6 +1,6 @@
 //! All that a process holds for one cluster: its connection, what it serves, and its shared watches.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use kube::Config;
 use parking_lot::Mutex;
@@ -20,7 +20,8 @@ use crate::{
 
 pub(crate) struct Link {
     pub(crate) wire: Arc<Wire>,
-    pub(crate) client: kube::Client,
+    /// Made when first asked for: it has a queue and a task, and most controllers need none on a target.
+    client: OnceLock<kube::Client>,
     pub(crate) discovery: Arc<Discovery>,
     pub(crate) inputs: Feeds<InputWatch>,
     pub(crate) crds: Feeds<CrdWatch>,
@@ -72,13 +73,13 @@ impl Link {
             insecure: config.accept_invalid_certs,
         };
         let wire = Wire::open(config, gate).await?;
-        let source = Source { client: wire.client(None), wire, discovery: Arc::default() };
+        let source = Source { wire, discovery: Arc::default() };
         Ok(Arc::new(Self {
             inputs: Feeds::new(source.clone()),
             crds: Feeds::new(source.clone()),
             applied: Feeds::new(source.clone()),
             wire: source.wire,
-            client: source.client,
+            client: OnceLock::new(),
             discovery: source.discovery,
             scan: KindScan::default(),
             endpoint,
@@ -87,9 +88,13 @@ impl Link {
         }))
     }
 
+    pub(crate) fn client(&self) -> kube::Client {
+        self.client.get_or_init(|| self.wire.client(None)).clone()
+    }
+
     /// Feeds that the caller keeps to itself.
     pub(crate) fn feeds<O: Observer>(&self) -> Feeds<O> {
-        Feeds::new(Source { wire: self.wire.clone(), client: self.client.clone(), discovery: self.discovery.clone() })
+        Feeds::new(Source { wire: self.wire.clone(), discovery: self.discovery.clone() })
     }
 
     pub(super) async fn read_identity(&self) -> Result<String> {

@@ -12,7 +12,7 @@ pub(crate) mod listeners;
 pub(crate) mod read;
 pub(crate) mod reads;
 pub(crate) mod target;
-mod watched;
+mod watch;
 pub(crate) mod wire;
 pub(crate) mod write;
 
@@ -68,7 +68,7 @@ impl Cluster {
     /// What is read through it is not watched, and it is not kept to the object's namespace.
     pub fn client(&self) -> kube::Client {
         match &self.user {
-            None => self.link.client.clone(),
+            None => self.link.client(),
             user => self.link.wire.client(user.clone()),
         }
     }

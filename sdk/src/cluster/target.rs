@@ -158,10 +158,11 @@ impl Registration {
 impl Keeper {
     async fn run(mut self) {
         let changed = Arc::new(Notify::new());
-        let mut registration = self.read(&changed).await;
+        // The steps are boxed, so that a target at rest holds no room for them.
+        let mut registration = Box::pin(self.read(&changed)).await;
         let (mut failures, mut hub_failed) = (0, registration.is_in_doubt());
         loop {
-            let reached = self.reach(&registration).await;
+            let reached = Box::pin(self.reach(&registration)).await;
             failures = if reached.is_ok() && !hub_failed { 0 } else { failures + 1 };
             let link = reached.as_ref().ok().map(|reached| reached.link.clone());
 
@@ -179,7 +180,7 @@ impl Keeper {
                 () = doubt => hub_failed,
             };
             if must_read {
-                let newer = self.read(&changed).await;
+                let newer = Box::pin(self.read(&changed)).await;
                 hub_failed = newer.is_in_doubt();
                 // A hub that fails for a moment must not take every target down with it.
                 if !(hub_failed && registration.kubeconfig.is_ok()) {
@@ -274,7 +275,7 @@ async fn until_in_doubt(link: &Link) {
     let connection_ends = async {
         let watch = Call::get("/api/v1/namespaces").query("watch", "true").query("resourceVersion", "0");
         let watch = watch.query("fieldSelector", "metadata.name=kube-system").metadata_only();
-        let Ok(response) = link.wire.send(watch.into_request().ok()?, None).await else { return Some(()) };
+        let Ok(response) = Box::pin(link.wire.send(watch.into_request().ok()?, None)).await else { return Some(()) };
         response.status().is_success().then_some(())?;
         let _ = response.into_body().collect().await;
         Some(())

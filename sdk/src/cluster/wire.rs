@@ -15,13 +15,14 @@ use tracing::{Instrument, Span, field::Empty};
 
 use super::{
     call::Call,
-    connection::{self, Answer, Connection},
+    connection::{self, Answer, Connection, Stream},
 };
 use crate::{Error, Reason, Result, metrics::METRICS};
 
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// A request slower than this has the cluster probed, so that a hang is found long before `TIMEOUT`.
 const SLOW: Duration = Duration::from_secs(3);
+const RESENDS: u32 = 8;
 
 /// Until when this process may write. One gate serves the hub and all targets.
 #[derive(Clone)]
@@ -107,12 +108,20 @@ impl Wire {
 
     /// The body of a successful answer.
     pub(super) async fn fetch(&self, call: Call, user: Option<&str>) -> Result<bytes::Bytes> {
-        self.in_time(async {
-            let (head, body) = self.send(call.into_request()?, user).await?.into_parts();
-            let body = body.collect().await?.to_bytes();
-            if head.status.is_success() { Ok(body) } else { Err(super::call::failure(&head, &body)) }
-        })
-        .await
+        self.in_time(async { Ok(self.succeed(call, user).await?.collect().await?.to_bytes()) }).await
+    }
+
+    /// The body of a successful answer, as it arrives.
+    pub(super) async fn stream(&self, call: Call) -> Result<Stream> {
+        self.in_time(self.succeed(call, None)).await
+    }
+
+    async fn succeed(&self, call: Call, user: Option<&str>) -> Result<Stream> {
+        let (head, body) = self.send(call.into_request()?, user).await?.into_parts();
+        if head.status.is_success() {
+            return Ok(body);
+        }
+        Err(super::call::failure(&head, &body.collect().await?.to_bytes()))
     }
 
     async fn in_time<T>(&self, request: impl Future<Output = Result<T>>) -> Result<T> {
@@ -133,7 +142,22 @@ impl Wire {
         result
     }
 
+    /// Sends a request again if the server turned it away unread, as it does when it retires a connection.
     pub(super) async fn send(&self, mut request: Request<Body>, user: Option<&str>) -> Result<Answer> {
+        for _ in 0..RESENDS {
+            let (head, body) = request.into_parts();
+            let spare = body.try_clone().map(|body| Request::from_parts(head.clone(), body));
+            let sent = self.send_once(Request::from_parts(head, body), user).await?;
+            match (sent, spare) {
+                (Err(error), Some(spare)) if connection::went_unread(&error) => request = spare,
+                (sent, _) => return Ok(sent?),
+            }
+        }
+        Ok(self.send_once(request, user).await??)
+    }
+
+    /// The outer error is ours, and the inner the connection's.
+    async fn send_once(&self, mut request: Request<Body>, user: Option<&str>) -> Result<kube::Result<Answer>> {
         let is_dry = request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == "dryRun=All"));
         let writes = request.method() != Method::GET && !is_dry;
         if writes && request.extensions().get::<Ungated>().is_none() && !self.gate.is_open() {
@@ -164,7 +188,7 @@ impl Wire {
         span.record("http.response.status_code", status.map(|status| i64::from(status.as_u16())));
         let code = status.as_ref().map_or("none", http::StatusCode::as_str);
         METRICS.api_requests.with_label_values(&[verb, code]).inc();
-        response
+        Ok(response)
     }
 }
 

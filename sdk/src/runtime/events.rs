@@ -12,7 +12,7 @@ const MAX_NOTE: usize = 1_024;
 const MAX_EVENTS: usize = 10;
 
 pub(super) fn recorder(hub: &Link, program: &str) -> Recorder {
-    Recorder::new(hub.client.clone(), Reporter { controller: format!("fitout-{program}"), instance: None })
+    Recorder::new(hub.client(), Reporter { controller: format!("fitout-{program}"), instance: None })
 }
 
 /// Reports a change of the `Ready` condition. Only a fault is worth an Event: each costs a write.

@@ -45,7 +45,12 @@ pub struct ControlPlane {
 impl ControlPlane {
     /// Starts etcd and kube-apiserver. Nothing collects garbage or finishes deleting a namespace.
     pub async fn start() -> Self {
-        Self::launch(false).await
+        Self::launch(false, &[]).await
+    }
+
+    /// Like [`start`](Self::start), with further flags for kube-apiserver.
+    pub async fn start_with_flags(flags: &[&str]) -> Self {
+        Self::launch(false, flags).await
     }
 
     /// Also starts kube-controller-manager, for namespace deletion, garbage collection, ServiceAccounts and their token
@@ -53,10 +58,10 @@ impl ControlPlane {
     ///
     /// The garbage collector notices a new CRD up to 30 seconds late.
     pub async fn start_with_controller_manager() -> Self {
-        Self::launch(true).await
+        Self::launch(true, &[]).await
     }
 
-    async fn launch(managed: bool) -> Self {
+    async fn launch(managed: bool, flags: &[&str]) -> Self {
         let _turn = Turn::take().await;
         let (folder, port) = (scratch_dir(), Port::reserve());
         let admin = write_credentials(folder.path(), &port);
@@ -73,7 +78,7 @@ impl ControlPlane {
             wait.again("no socket").await;
         }
 
-        processes.push(spawn(api_server(&port, managed)));
+        processes.push(spawn(api_server(&port, managed, flags)));
         let cluster = Cluster::connect(admin);
         for path in ["/readyz", "/api/v1/namespaces/default", AUTHENTICATION_CONFIG_MAP] {
             wait_until_served(&cluster, &processes, path).await;
@@ -153,7 +158,7 @@ fn etcd() -> Command {
     command
 }
 
-fn api_server(port: &Port, managed: bool) -> Command {
+fn api_server(port: &Port, managed: bool, flags: &[&str]) -> Command {
     let mut command = Command::new(programs::find("kube-apiserver"));
     command.args([
         &format!("--etcd-servers=unix://{ETCD_SOCKET}"),
@@ -190,6 +195,7 @@ fn api_server(port: &Port, managed: bool) -> Command {
         // These wait for what only the controller manager does.
         command.arg("--disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection");
     }
+    command.args(flags);
     command
 }
 

@@ -159,3 +159,20 @@ async fn what_the_api_server_echoes_of_a_secret_is_masked() {
     let said = lab.everything_said().await;
     assert!(!said.contains(PLANTED), "{said}");
 }
+
+#[tokio::test]
+async fn an_object_nested_past_the_parser_is_named_and_stops_no_other() {
+    let mut lab = Lab::start("nested").await;
+    let nested = (0..200).fold(json!("core"), |inner, _| json!([inner]));
+    let objects = [object("example.com/v1", "Onion", "it", json!({"spec": nested}))];
+    let folder = scratch_dir();
+    let file = folder.path().join("deep.json");
+    std::fs::write(&file, resource("deep", json!({"objects": objects})).to_string()).unwrap();
+    lab.hub.kubectl(&["create", "-n", lab.ns, "-f", file.to_str().unwrap()]).await;
+    assert_mentions(&lab.controller.wait_log("nested too deeply").await, &[KIND, "/deep"]);
+    lab.settle("watched", [config_map("a", "v")]).await;
+
+    lab.restart(1).await;
+    lab.settle("listed", [config_map("b", "v")]).await;
+    lab.hub.kubectl(&["delete", "-n", lab.ns, "managedresources", "deep"]).await;
+}

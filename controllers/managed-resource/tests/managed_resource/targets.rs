@@ -57,9 +57,7 @@ async fn rotated_credentials_take_effect_without_a_restart() {
     lab.settle("app", [config_map("a", "one")]).await;
     let revoked = Kubeconfig { token: "revoked".into(), ..lab.east.kubeconfig() };
     lab.hub.register_target(lab.ns, "east", revoked).await;
-    // The server closes the connection with its 401, and a probe may meet the closing first.
-    lab.says("app", "rejected the credentials").await;
-    lab.not_ready("app", "ClusterUnreachable").await;
+    assert_mentions(&lab.not_ready("app", "ClusterUnreachable").await, &["rejected the credentials"]);
 
     lab.controller.register_target("east", &lab.east).await;
     lab.settle("app", [config_map("a", "two")]).await;
