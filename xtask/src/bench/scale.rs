@@ -1,4 +1,4 @@
-//! Whether ten times the apps take ten times as long.
+//! Whether ten times the apps take ten times as long, and how much of any excess the API server alone accounts for.
 
 use std::time::Instant;
 
@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 
 use super::arena::Arena;
 use super::results::{Metric, Unit};
+use super::workload::{self, NS};
 use super::{Bench, Benchmark, fitout, usage};
 use crate::stage::progress;
 
@@ -22,41 +23,63 @@ pub const BENCHMARK: Benchmark = Benchmark {
 const TIME: Metric = Metric::new("time", Unit::Seconds);
 const OVER_TENTH: Metric = Metric::new("time over that of a tenth", Unit::Ratio).median_at_most(11.0);
 const CPU: Metric = Metric::new("own CPU", Unit::Seconds);
-const SERVERS_CPU: Metric = Metric::new("CPU of the control planes", Unit::Seconds);
+const HUB_CPU: Metric = Metric::new("CPU of the hub's control plane", Unit::Seconds);
+const TARGET_CPU: Metric = Metric::new("CPU of the target's control plane", Unit::Seconds);
 const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes).always_at_most(150.0);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Applier {
+    Floor,
+    Fitout,
+}
+
+impl Applier {
+    fn subject(self, apps: usize) -> String {
+        format!("{}, {apps} apps", if self == Self::Floor { "floor" } else { "fitout" })
+    }
+}
 
 /// The short run is the noisier, so each long one is set against the mean of one before it and one after.
 async fn run(bench: &Bench<'_>) -> Result<()> {
     ensure!(bench.size.is_multiple_of(10), "--size must be a multiple of 10");
-    let mut before = trial(bench, 0, bench.size / 10).await?;
-    for round in 0..bench.rounds {
-        let all = trial(bench, round, bench.size).await?;
-        let after = trial(bench, round, bench.size / 10).await?;
-        bench.record(&subject(bench.size), OVER_TENTH, all / before.midpoint(after));
-        before = after;
+    for (applier, over_tenth) in [(Applier::Floor, OVER_TENTH.without_target()), (Applier::Fitout, OVER_TENTH)] {
+        let mut before = trial(bench, applier, 0, bench.size / 10).await?;
+        for round in 0..bench.rounds {
+            let all = trial(bench, applier, round, bench.size).await?;
+            let after = trial(bench, applier, round, bench.size / 10).await?;
+            bench.record(&applier.subject(bench.size), over_tenth, all / before.midpoint(after));
+            before = after;
+        }
     }
     Ok(())
 }
 
-fn subject(apps: usize) -> String {
-    format!("{apps} apps")
-}
-
 /// Returns its time.
-async fn trial(bench: &Bench<'_>, round: usize, apps: usize) -> Result<f64> {
-    let subject = &subject(apps);
+async fn trial(bench: &Bench<'_>, applier: Applier, round: usize, apps: usize) -> Result<f64> {
+    let subject = &applier.subject(apps);
     let work = async {
         let arena = Arena::start_warm(bench).await?;
-        let mut controller = fitout::prepare_apps(bench, &arena, apps).await?;
+        let (_, target) = arena.accounts().await;
+        let mut controller = match applier {
+            Applier::Floor => None,
+            Applier::Fitout => Some(fitout::prepare_apps(bench, &arena, apps).await?),
+        };
         arena.settle(None).await?;
-        let (servers, began) = (arena.cpu_seconds()?.iter().sum::<f64>(), Instant::now());
-        fitout::converge(&mut controller, &arena, apps).await?;
-        let (time, pid) = (began.elapsed().as_secs_f64(), controller.pid());
-        arena.settle(Some(pid)).await?;
+        let (before, began) = (arena.cpu_seconds()?, Instant::now());
+        match &mut controller {
+            None => workload::apply_all(&target, (0..apps).flat_map(|number| workload::app(NS, number))).await?,
+            Some(controller) => fitout::converge(controller, &arena, apps).await?,
+        }
+        let (time, pid) = (began.elapsed().as_secs_f64(), controller.as_ref().map(|controller| controller.pid()));
+        arena.settle(pid).await?;
 
         bench.record(subject, TIME, time);
+        let after = arena.cpu_seconds()?;
+        for (metric, servers) in [(HUB_CPU, 0..2), (TARGET_CPU, 2..4)] {
+            bench.record(subject, metric, servers.map(|server| after[server] - before[server]).sum());
+        }
+        let Some(pid) = pid else { return workload::check_arrival(&arena.target, apps).await.map(|()| time) };
         bench.record(subject, CPU, usage::cpu_seconds(pid)?);
-        bench.record(subject, SERVERS_CPU, arena.cpu_seconds()?.iter().sum::<f64>() - servers);
         bench.record(subject, if apps == bench.size { MEMORY } else { MEMORY.without_target() }, usage::peak_mib(pid)?);
         fitout::SIGNS.check(&arena.hub, &arena.target, apps).await?;
         Ok(time)
