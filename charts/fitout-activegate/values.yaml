@@ -15,7 +15,7 @@ imagePullSecrets: []
 
 # One works, and the others stand by. More than one brings a disruption budget, and a spread over nodes and zones.
 replicas: 1
-# The request holds 1,000 apps on 150 clusters, and the limit the costliest input. See Sizing in docs/performance.md.
+# The request holds 1,000 apps on 250 clusters, and the limit the costliest input. See Sizing in docs/performance.md.
 resources:
   requests: {cpu: 10m, memory: 64Mi}
   limits: {memory: 1Gi}
