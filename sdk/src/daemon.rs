@@ -134,7 +134,7 @@ impl Daemon {
             let outcome = tokio::select! {
                 biased;
                 () = lease.keep() => None,
-                outcome = work(self.stop.clone()) => Some(outcome),
+                outcome = self.gate.clone().while_open(work(self.stop.clone())) => Some(outcome),
             };
             METRICS.leader.set(0);
             if let Some(outcome) = outcome {

@@ -1,7 +1,9 @@
 //! What every request to a cluster passes through: the write gate, time-outs, metrics and spans.
 
 use std::{
+    future::poll_fn,
     sync::{Arc, OnceLock},
+    task::Poll,
     time::{Duration, Instant},
 };
 
@@ -39,6 +41,22 @@ impl Gate {
 
     pub(crate) fn open_until(&self, deadline: Instant) {
         *self.0.lock() = Some(deadline);
+    }
+
+    /// Lets `work` take a step only while the gate is open.
+    ///
+    /// A process that was frozen may see an answer before it sees that its lease is over, and what it then sends to an
+    /// outside service passes no wire.
+    pub(crate) async fn while_open<T>(self, work: impl Future<Output = T>) -> T {
+        let mut work = Box::pin(work);
+        loop {
+            let step = poll_fn(|cx| if self.is_open() { work.as_mut().poll(cx).map(Some) } else { Poll::Ready(None) });
+            if let Some(outcome) = step.await {
+                return outcome;
+            }
+            // A renewal at the last moment may open it again.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
     }
 
     fn is_open(&self) -> bool {
@@ -196,4 +214,23 @@ const USER_AGENT: &str = concat!("fitout/", env!("CARGO_PKG_VERSION"));
 
 fn timed_out() -> Error {
     Error::retry(Reason::CLUSTER_UNREACHABLE, "no answer from the API server in time")
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn work_whose_answer_comes_after_the_lease_goes_no_further() {
+        let (gate, (answer, answered)) = (Gate::open(), tokio::sync::oneshot::channel());
+        let mut work = pin!(gate.clone().while_open(answered));
+        assert!(futures::poll!(&mut work).is_pending());
+        gate.open_until(Instant::now());
+        answer.send("late").unwrap();
+        assert!(futures::poll!(&mut work).is_pending());
+        gate.open_until(Instant::now() + Duration::from_secs(3_600));
+        assert_eq!(work.await, Ok("late"));
+    }
 }

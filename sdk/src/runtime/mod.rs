@@ -50,6 +50,7 @@ pub(crate) struct Env {
     pub(crate) targets: Targets,
     pub(crate) clock: Clock,
     pub(crate) store: Store,
+    gate: Gate,
     queue: Queue,
     recorder: kube::runtime::events::Recorder,
 }
@@ -57,7 +58,7 @@ pub(crate) struct Env {
 impl Env {
     pub(crate) fn new(kinds: Arc<[Registered]>, settings: Arc<Settings>, hub: Arc<Link>, gate: Gate) -> Arc<Self> {
         Arc::new(Self {
-            targets: Targets::new(hub.clone(), gate, settings.clone()),
+            targets: Targets::new(hub.clone(), gate.clone(), settings.clone()),
             clock: Clock::default(),
             store: Store::default(),
             queue: Queue::new(settings.concurrency),
@@ -65,6 +66,7 @@ impl Env {
             kinds,
             settings,
             hub,
+            gate,
         })
     }
 
@@ -104,7 +106,7 @@ impl Env {
             on_synced();
             loop {
                 tokio::select! {
-                    key = self.queue.next() => drop(passes.spawn(pass::run(self.clone(), key))),
+                    key = self.queue.next() => drop(passes.spawn(self.gate.clone().while_open(pass::run(self.clone(), key)))),
                     Some(_) = passes.join_next() => {}
                     () = tokio::time::sleep(Duration::from_millis(100)), if clock_file.is_some() => self.read_clock(clock_file),
                 }
