@@ -1,0 +1,1 @@
+//! Renders charts with the real Helm.

@@ -1,0 +1,1 @@
+//! Fetches charts and Git folders, and stores them on the hub by content.
