@@ -1,10 +1,3 @@
-//! The controller for `ManagedResource`.
-
-mod api;
-mod component;
-mod dependencies;
-mod health_checks;
-
 fn main() -> std::process::ExitCode {
-    fitout_sdk::Program::new("managed-resource").component(component::ManagedResources).main()
+    fitout_managed_resource::program().main()
 }

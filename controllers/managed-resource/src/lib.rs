@@ -1,0 +1,13 @@
+//! The controller for `ManagedResource`.
+
+mod api;
+mod component;
+mod dependencies;
+mod health_checks;
+
+use fitout_sdk::Program;
+
+/// The binary `fitout-managed-resource`.
+pub fn program() -> Program {
+    Program::new("managed-resource").component(component::ManagedResources)
+}
