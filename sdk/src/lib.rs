@@ -11,8 +11,9 @@
 //! | read inputs | [`Context`], [`Cluster`] |
 //! | say what is wrong | [`Error`], [`Reason`] |
 //! | hold credentials | [`SecretValue`], [`Context::serving_certificate`], [`Context::token`], [`Context::store`] |
+//! | keep charts and other large content | [`Context::store_content`], [`Context::hold_only`] |
 //! | preview a change | [`Program::preview`], [`ChangeSet`], [`Differ`] |
-//! | read any fitout kind | [`Summary`], [`Cluster::fitout_kinds`] |
+//! | read any fitout kind | [`Summary`], [`Attention`], [`Cluster::fitout_kinds`] |
 
 #![warn(missing_docs)]
 
@@ -37,16 +38,20 @@ mod runtime;
 mod program;
 
 pub use api::{
+    announcement::{Announcement, CrdFields},
+    attention::{Attention, Need},
     crd::{Kind, crd},
     inventory::Age,
     pod::PodSettings,
-    shared::{DeletionPolicy, IgnoreFields, Lifecycle, LocalRef, ObjectSelector, SecretKeyRef, Shared},
+    resolved::Resolved,
+    shared::{DeletionPolicy, Dependency, IgnoreFields, Lifecycle, LocalRef, ObjectSelector, SecretKeyRef, Shared},
     status::{NoFields, Status},
-    summary::{Phase, Summary},
+    summary::{HeldDeletion, Phase, Summary},
     target_cluster::{ClusterFacts, Freeze, TargetCluster, TargetClusterSpec},
 };
 pub use apply::{
     change_set::{Action, ChangeSet, ChangeSetEntry},
+    deletion::Departure,
     desired::{Applied, Desired},
     guard::{Fate, needs_confirmation},
 };
@@ -56,11 +61,14 @@ pub use client::{
 };
 pub use cluster::{handle::Cluster, kinds::ServedKind, write::Change};
 pub use model::{
+    address::{is_cleartext, is_loopback},
+    content::{ContentId, InvalidContentId},
     diff::{Differ, to_yaml},
     digest::checksum,
     error::{Error, Result},
     health::Health,
     manifest::Manifests,
+    mentions::mentioned_inputs,
     names,
     object::{Object, ObjectId},
     pem::{InvalidCaBundle, check_ca_bundle},
@@ -73,6 +81,7 @@ pub use program::{commands::Program, preview::Preview};
 pub use reconcile::{
     certificate::{Deployed, KeyPair, ServingCertificate},
     context::Context,
+    signal::Signal,
     token::Token,
     traits::{Component, Reconciler},
 };

@@ -74,6 +74,6 @@ async fn probe(ctx: &Context, facts: &mut ClusterFacts) -> Result<()> {
         ctx.note("TLS is not verified, so whoever is on the way to this cluster can take its credentials");
     }
     facts.kubeconfig_checksum = target.kubeconfig_checksum();
-    facts.kubernetes_version = Some(target.version().await?.to_string());
+    ctx.set_version(facts.kubernetes_version.insert(target.version().await?.to_string()).as_str());
     Ok(())
 }

@@ -7,8 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::stored_inventory::StoredInventory;
 
 /// The keys of `status` that the SDK keeps. All others are the controller's.
-pub(crate) const SHARED_KEYS: [&str; 6] =
-    ["observedGeneration", "conditions", "notes", "lastHandledReconcile", "defaultImage", "inventory"];
+pub(crate) const SHARED_KEYS: [&str; 8] = [
+    "observedGeneration",
+    "conditions",
+    "notes",
+    "appliedVersion",
+    "pendingVersion",
+    "lastHandledReconcile",
+    "defaultImage",
+    "inventory",
+];
 
 /// What the controller last saw and did.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -24,6 +32,12 @@ pub struct Status<Own = NoFields> {
     /// Things worth knowing that do not keep the object from being ready.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub applied_version: Option<String>,
+    /// The version that is wanted instead, while there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_version: Option<String>,
     /// The last value of the annotation fitout.dev/reconcile that was acted on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_handled_reconcile: Option<String>,

@@ -2,8 +2,11 @@
 
 use serde_json::Value;
 
-use super::inventory::Inventory;
+use super::inventory::{Inventory, Side};
 use crate::model::{error::Result, json::Json, object::ObjectId, reason::Reason};
+
+/// How the version of an object begins when all that names it is a checksum of its spec.
+pub(crate) const UNVERSIONED: &str = "spec-";
 
 /// What the shared fields say of an object, whatever its kind.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +20,10 @@ pub struct Summary {
     pub reason: String,
     /// The message of its `Ready` condition.
     pub message: String,
+    /// The version that was last applied in full.
+    pub applied_version: Option<String>,
+    /// The version that is wanted instead.
+    pub pending_version: Option<String>,
 }
 
 /// Where an object stands at its current generation.
@@ -32,7 +39,23 @@ pub enum Phase {
     Suspended,
 }
 
+/// A deletion that waits for confirmation.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct HeldDeletion {
+    /// The value of `fitout.dev/confirm-prune` that confirms exactly this.
+    pub token: String,
+    /// All that it would delete.
+    pub objects: Vec<ObjectId>,
+}
+
 impl Summary {
+    /// What an object would delete if that were confirmed, as of its last reconcile.
+    pub fn held_deletion(object: &Value) -> Option<HeldDeletion> {
+        let Inventory { held, held_token, .. } = Inventory::read(&object["status"]).ok()??;
+        Some(HeldDeletion { token: held_token?, objects: held.into_iter().map(|key| key.id).collect() })
+    }
+
     /// Reads an object as the API server returned it.
     pub fn of(object: &Value) -> Self {
         let ready = object.condition("Ready");
@@ -52,7 +75,22 @@ impl Summary {
             (Reason::PROGRESSING.as_str(), "its controller has not taken up this generation")
         };
         let cluster = object["spec"]["clusterRef"]["name"].as_str().map(str::to_owned);
-        Self { cluster, phase, reason: reason.into(), message: message.into() }
+        let [applied_version, pending_version] =
+            ["appliedVersion", "pendingVersion"].map(|key| object["status"][key].as_str().map(str::to_owned));
+        Self { cluster, phase, reason: reason.into(), message: message.into(), applied_version, pending_version }
+    }
+
+    /// Whether a version is only a checksum of the spec, and so means little to a person.
+    pub fn is_checksum(version: &str) -> bool {
+        version.starts_with(UNVERSIONED)
+    }
+
+    /// Like [`inventory`](Self::inventory), with each object's `TargetCluster`, or `None` for the hub.
+    pub fn inventory_by_cluster(object: &Value) -> Result<Vec<(Option<String>, ObjectId)>> {
+        let inventory = Inventory::read(&object["status"])?.unwrap_or_default();
+        let target = object["spec"]["clusterRef"]["name"].as_str();
+        let cluster = |side| target.filter(|_| side == Side::Target).map(str::to_owned);
+        Ok(inventory.records.into_keys().map(|key| (cluster(key.side), key.id)).collect())
     }
 
     /// The objects in an object's inventory, on the hub and on its target.

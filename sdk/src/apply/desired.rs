@@ -28,15 +28,19 @@ pub(super) const BEFORE_DELETION: u16 = u16::MAX;
 pub struct Desired {
     pub(super) objects: Vec<DesiredObject>,
     step: u16,
+    /// The first step that waits for the controller.
+    pub(super) held_step: Option<u16>,
     pub(super) pending: Vec<(InventoryKey, String)>,
     pub(super) namespace: Option<String>,
     pub(super) is_guarded: bool,
+    pub(super) knows_its_state: bool,
     pub(super) doubts: Vec<String>,
     pub(super) empty_inputs: Vec<String>,
     pub(super) released: Vec<ObjectId>,
     pub(super) notes: Vec<String>,
     pub(super) obstacle: Option<Error>,
     pub(super) problems: Vec<Error>,
+    pub(crate) version: Option<String>,
 }
 
 #[derive(Debug)]
@@ -73,6 +77,15 @@ impl Desired {
         self
     }
 
+    /// Starts a step that waits for work which the controller does itself, such as a chart's hooks.
+    ///
+    /// Its objects are validated and claimed, and their drift is undone. None is created or changed, and nothing is pruned.
+    pub fn held_step(&mut self) -> &mut Self {
+        let step = self.next_step().step;
+        self.held_step.get_or_insert(step);
+        self
+    }
+
     /// An object whose inputs are not there yet. It is neither applied nor pruned, and the owner is not ready.
     pub fn pending_on_target(&mut self, id: ObjectId, because: impl Into<String>) -> &mut Self {
         self.pending.push((InventoryKey { side: Side::Target, id }, because.into()));
@@ -94,6 +107,12 @@ impl Desired {
     /// Holds a change that would prune everything, or more than 10 objects and more than half, until it is confirmed.
     pub fn guard_deletions(&mut self) -> &mut Self {
         self.is_guarded = true;
+        self
+    }
+
+    /// Says that this reconcile has used all the state that it needs. The rest is pruned even if objects are pending.
+    pub fn prune_unused_state(&mut self) -> &mut Self {
+        self.knows_its_state = true;
         self
     }
 
@@ -120,6 +139,22 @@ impl Desired {
     pub fn wait_for(&mut self, obstacle: Error) -> &mut Self {
         self.obstacle = Some(obstacle);
         self
+    }
+
+    /// Names the set in a few characters, such as `1.21.1`: `status.appliedVersion`, once it is applied in full.
+    ///
+    /// Without it, a component reports the image tag that its workloads share, or else a checksum of its spec.
+    pub fn version(&mut self, version: impl Into<String>) -> &mut Self {
+        self.version = Some(version.into());
+        self
+    }
+
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter().map(|wanted| &wanted.object)
+    }
+
+    pub(crate) fn is_waiting(&self) -> bool {
+        self.obstacle.is_some()
     }
 
     /// Adds a line to `status.notes`.
@@ -153,8 +188,13 @@ impl Applied {
     }
 
     /// Whether every object is on its cluster as it was rendered.
-    pub(crate) fn is_complete(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.results.values().all(Result::is_ok)
+    }
+
+    /// Whether anything went wrong in applying or pruning. An object that is not healthy yet does not count.
+    pub fn has_faults(&self) -> bool {
+        !self.faults.is_empty()
     }
 
     /// `Ok` if all is applied, healthy and pruned; else the gravest fault.

@@ -8,5 +8,8 @@ pub(crate) mod hold;
 pub(crate) mod kinds;
 pub(crate) mod read;
 pub(crate) mod read_log;
+mod scan;
 pub(crate) mod targets;
+mod unwatched;
+mod visit;
 pub(crate) mod write;

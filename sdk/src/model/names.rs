@@ -6,7 +6,7 @@ pub const GROUP: &str = "fitout.dev";
 /// On a fitout object: any new value has it reconciled and applied again, and shows in `status.lastHandledReconcile`.
 pub const RECONCILE: &str = "fitout.dev/reconcile";
 /// On a fitout object: confirms the one set of deletions that the guard holds.
-pub(crate) const CONFIRM_PRUNE: &str = "fitout.dev/confirm-prune";
+pub const CONFIRM_PRUNE: &str = "fitout.dev/confirm-prune";
 /// On a fitout object: the W3C trace context of whatever changed it.
 pub const TRACEPARENT: &str = "traceparent";
 /// On a fitout object: its `TargetCluster` was deleted with `Orphan`, so its own deletion leaves the target alone.
@@ -28,8 +28,30 @@ pub(crate) const DECISIONS: &str = "fitout.dev/decisions";
 pub(crate) const ACCEPT_JOB: &str = "fitout.dev/accept-job";
 /// On a fitout object: Jobs that are gone, to be run again.
 pub(crate) const RERUN_JOB: &str = "fitout.dev/rerun-job";
-/// A label on a fitout object that wants something which it does not hold. Its value is the hub's name.
+/// A label on a fitout object that wants something which it does not hold, or depends on another. Its value is the hub's name.
 pub(crate) const WAITS: &str = "fitout.dev/waits";
+
+/// On a controller's Lease: as a label its name, and as an annotation its [`Announcement`](crate::Announcement).
+pub const CONTROLLER: &str = "fitout.dev/controller";
+
+/// On a CRD: the top-level fields of its spec that name something outside the hub, separated by commas.
+pub const SOURCES: &str = "fitout.dev/sources";
+/// On a fitout object: it applies nothing, and only reports in `status.resolved` what its [`SOURCES`] hold.
+pub const RESOLVE_ONLY: &str = "fitout.dev/resolve-only";
+
+/// On a CRD: the references whose content a roll-out takes through its waves, as `KIND PATH` with commas between.
+/// A path leads from the spec to a name, as in `Secret secretRefs[].name`.
+pub const CONTENT: &str = "fitout.dev/content";
+/// On a CRD: like [`CONTENT`], the references to credentials. A change of one reaches every cluster at once.
+pub const CREDENTIALS: &str = "fitout.dev/credentials";
+/// On a child of a roll-out: the revision that it was rendered from.
+pub const REVISION: &str = "fitout.dev/revision";
+/// On a child of a roll-out: `FROM..TO`, if it has come back to its revision from a later one.
+pub const ROLLBACK: &str = "fitout.dev/rollback";
+/// On a child of a roll-out, until its rollback has ended: `guard`, `freeze` or both, which that does not wait for.
+pub const WAIVE: &str = "fitout.dev/waive";
+/// On a child of a roll-out: a revision within which its spec changed without a change of meaning.
+pub const KEEP_DEFAULTS: &str = "fitout.dev/keep-defaults";
 
 /// The field manager of all that is applied.
 pub const FIELD_MANAGER: &str = "fitout";

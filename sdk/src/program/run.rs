@@ -10,6 +10,7 @@ use super::{
     flags::{TrustFlags, WorkFlags},
 };
 use crate::{
+    api::announcement::Announcement,
     cluster::{handle::Cluster, read_log::ReadLog},
     model::error::Result,
     reconcile::registered::Registered,
@@ -57,7 +58,9 @@ pub(super) async fn run(program: Program, matches: ArgMatches) -> Result<()> {
             Ok(())
         }
     };
-    daemon.lead_with_all(&flags.lease_names(&settings), term).await
+    let crds = kinds.iter().map(|kind| (kind.crd)());
+    let announcement = Announcement::new(program.name, &settings.watch_namespace, &settings.selector, crds);
+    daemon.lead_with_all(&flags.lease_names(&settings), Some(announcement), term).await
 }
 
 async fn until_served(daemon: &Daemon, program: &str, kind: &Registered) {

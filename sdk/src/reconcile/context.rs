@@ -13,9 +13,11 @@ use serde_json::{Value, json};
 
 use super::{
     claims::Claimants, clock, environment::Environment, finalize::Disposal, owners::OwnerKey, registered::Registered,
+    version::VersionDraft,
 };
 use crate::{
     api::{
+        directions::Directions,
         inventory::{Inventory, InventoryKey, Side},
         mark::Mark,
         shared::Lifecycle,
@@ -77,6 +79,7 @@ pub(crate) struct Draft {
     pub(super) metadata: Value,
     pub(super) doubts: Vec<String>,
     pub(super) notes: Vec<String>,
+    pub(super) version: VersionDraft,
     pub(super) targets: BTreeMap<String, Arc<Target>>,
     pub(crate) states: HashSet<InventoryKey>,
     pub(crate) wake: Option<Duration>,
@@ -113,9 +116,10 @@ impl Context {
             is_forced: asked.is_some()
                 && !status["conditions"].is_null()
                 && asked != status["lastHandledReconcile"].as_str(),
-            has_new_spec: status["observedGeneration"]
-                .as_i64()
-                .is_some_and(|observed| observed > 0 && object["metadata"]["generation"] != observed),
+            has_new_spec: !Directions::of(&object).keeps_defaults
+                && status["observedGeneration"]
+                    .as_i64()
+                    .is_some_and(|observed| observed > 0 && object["metadata"]["generation"] != observed),
             draft: Mutex::new(Draft {
                 stored: (object["metadata"]["resourceVersion"].text().into(), status.clone()),
                 status,
@@ -150,6 +154,11 @@ impl Context {
     /// Whether this is `diff`. Then nothing may be minted or changed, here or in any outside service.
     pub fn is_preview(&self) -> bool {
         self.env.settings.mode == Mode::Preview
+    }
+
+    /// Whether a roll-out keeps this object only to learn what its source holds. Then nothing may be applied.
+    pub fn is_resolve_only(&self) -> bool {
+        self.annotation(names::RESOLVE_ONLY) == Some("true")
     }
 
     /// Whether this reconcile put the finalizer on. Then no earlier one has done anything, whatever status says.
@@ -227,7 +236,8 @@ impl Context {
         let chosen = &mut self.draft.lock().status["defaultImage"];
         if chosen["generation"] != *generation {
             let restored = self.decisions().default_image(&self.object["spec"]).filter(|_| chosen["image"].is_null());
-            *chosen = json!({"image": restored.as_deref().unwrap_or(newest), "generation": generation});
+            let kept = chosen["image"].as_str().filter(|_| self.directions().keeps_defaults);
+            *chosen = json!({"image": kept.or(restored.as_deref()).unwrap_or(newest), "generation": generation});
         }
         chosen["image"].text().into()
     }
@@ -240,6 +250,11 @@ impl Context {
     /// Masks a value in this object's conditions, notes, Events and diffs. Secrets read or rendered are masked already.
     pub fn conceal(&self, value: &SecretValue) {
         self.reads.scrubber.lock().conceal(value);
+    }
+
+    /// Stops masking a value of a Secret that is no secret and would garble messages, such as the user name `git`.
+    pub fn reveal(&self, value: &SecretValue) {
+        self.reads.scrubber.lock().reveal(value);
     }
 
     /// Text with all that is concealed masked, for a log line or a field of status.
@@ -256,6 +271,10 @@ impl Context {
             Side::Hub => &self.mark,
             Side::Target => &self.mark_on_target,
         }
+    }
+
+    pub(crate) fn directions(&self) -> Directions {
+        Directions::of(&self.object)
     }
 
     pub(crate) fn lifecycle(&self) -> &Lifecycle {

@@ -10,9 +10,10 @@ use super::{context::Context, environment::Trigger, finalize::Disposal};
 use crate::{
     api::inventory::{Inventory, Side},
     apply::{
+        change_set::{Action, ChangeSetEntry},
         deletion::Deletion,
         desired::{Applied, Desired},
-        engine::{Engine, Host, OtherClaims, Owner, Progress},
+        engine::{Changed, Engine, Host, OtherClaims, Owner, Progress, Versions},
     },
     client::listeners::{Listener, Subscription},
     cluster::handle::Cluster,
@@ -28,10 +29,27 @@ impl Context {
     ///
     /// The SDK calls this for a [`Component`](crate::Component). What it applied is removed with the object.
     pub async fn apply(&self, desired: Desired) -> Result<Applied> {
+        let has_version = desired.version.is_some();
+        desired.version.iter().for_each(|version| self.set_version(version));
         let run = Run::begin(self)?;
         let engine = run.engine();
         let applying: BoxFuture<'_, _> = Box::pin(engine.apply(desired));
-        applying.instrument(tracing::info_span!("apply")).await
+        let applied = applying.instrument(tracing::info_span!("apply")).await?;
+        self.draft.lock().version.is_applied = has_version && applied.is_complete();
+        Ok(applied)
+    }
+
+    /// Adds to a preview an object that the controller would create on the target by itself, outside its set.
+    pub fn foresee_creation(&self, id: ObjectId, reason: impl Into<String>) {
+        let entry = ChangeSetEntry {
+            action: Action::Create,
+            cluster: self.cluster_name().map(Into::into),
+            id,
+            reason: Some(reason.into()),
+            diff: String::new(),
+            undoes_drift: false,
+        };
+        self.draft.lock().changes.push(Changed { entry, versions: Versions::default() });
     }
 
     /// The objects in the inventory: those applied so far, or about to be.
@@ -59,11 +77,14 @@ impl Context {
         if has_objects_on_target && orphaned.is_empty() {
             hold.check().map_err(|held| held.remedy("The deletion waits, unless spec.deletionPolicy is Orphan"))?;
         }
-        let preparation = self.kind().handler.before_deletion(object, self);
+        let handler = &self.kind().handler;
+        let preparation = Box::new(|departure| handler.before_deletion(object, self, departure));
         let run = Run::begin(self)?;
         let (may_return, doubts) = (self.disposal() == Disposal::Keep, self.draft.lock().doubts.clone());
         let deletion = Deletion { orphaned, may_return, is_guarded: self.kind().guards_deletion, doubts, preparation };
-        Box::pin(run.engine().delete(deletion)).await
+        Box::pin(run.engine().delete(deletion)).await?;
+        drop(run);
+        if orphaned.is_empty() { handler.after_deletion(object, self).await } else { Ok(()) }
     }
 }
 
@@ -96,6 +117,7 @@ impl<'a> Run<'a> {
             rbac: &ctx.kind().rbac,
             is_forced: ctx.is_forced(),
             freeze,
+            directions: ctx.directions(),
             confirmation: ctx.annotation(names::CONFIRM_PRUNE),
             accepted_jobs: ctx.annotation(names::ACCEPT_JOB).unwrap_or_default(),
             rerun_jobs: ctx.annotation(names::RERUN_JOB).unwrap_or_default(),

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     api::crd::{self, Kind, holds_objects},
-    apply::desired::Desired,
+    apply::{deletion::Departure, desired::Desired},
     client::resource::Resource,
     cluster::read::decode,
     model::{
@@ -40,7 +40,15 @@ pub(crate) struct Registered {
 pub(crate) trait Handler: Send + Sync {
     fn reconcile<'a>(&'a self, object: &'a Value, ctx: &'a Context) -> BoxFuture<'a, Result<()>>;
     fn clean_up<'a>(&'a self, object: &'a Value, ctx: &'a Context, disposal: Disposal) -> BoxFuture<'a, Result<()>>;
-    fn before_deletion<'a>(&'a self, object: &'a Value, ctx: &'a Context) -> BoxFuture<'a, Result<Desired>>;
+    fn before_deletion<'a>(
+        &'a self,
+        object: &'a Value,
+        ctx: &'a Context,
+        departure: Departure,
+    ) -> BoxFuture<'a, Result<Desired>>;
+    fn after_deletion<'a>(&'a self, _object: &'a Value, _ctx: &'a Context) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { Ok(()) })
+    }
 }
 
 impl Registered {
@@ -54,6 +62,7 @@ impl Registered {
         let plain = Self::new::<R::Kind>(reconciler.rbac(), Box::new(OfReconciler(reconciler)));
         Self {
             carries_manifests: R::CARRIES_MANIFESTS || plain.carries_manifests,
+            is_component: R::HAS_PREVIEW,
             guards_deletion: R::GUARDS_DELETION,
             debounce: R::DEBOUNCE,
             defaults: R::DEFAULTS,
@@ -93,9 +102,11 @@ impl<C: Component> Handler for OfComponent<C> {
     fn reconcile<'a>(&'a self, object: &'a Value, ctx: &'a Context) -> BoxFuture<'a, Result<()>> {
         Box::pin(async {
             let (last_applied, edit_waits) = ctx.as_last_applied(object).unzip();
-            let (component, object) = (self.0.clone(), typed(last_applied.as_ref().unwrap_or(object))?);
+            let in_force = last_applied.as_ref().unwrap_or(object);
+            let (component, object) = (self.0.clone(), typed(in_force)?);
             let inputs = component.gather(&object, ctx).instrument(tracing::info_span!("gather")).await?;
-            let desired = render(Box::new(move || component.render(&object, inputs))).await?;
+            let mut desired = render(Box::new(move || component.render(&object, inputs))).await?;
+            ctx.name_version(&mut desired, &in_force["spec"]);
             let applied = ctx.apply(desired).await?;
             ctx.remember_spec(&applied);
             Error::gravest(edit_waits.into_iter().chain(applied.ready().err())).map_or(Ok(()), Err)
@@ -106,7 +117,7 @@ impl<C: Component> Handler for OfComponent<C> {
         Box::pin(async { Ok(()) })
     }
 
-    fn before_deletion<'a>(&'a self, object: &'a Value, ctx: &'a Context) -> BoxFuture<'a, Result<Desired>> {
+    fn before_deletion<'a>(&'a self, object: &'a Value, ctx: &'a Context, _: Departure) -> BoxFuture<'a, Result<Desired>> {
         Box::pin(async {
             match typed(object) {
                 Ok(object) => self.0.before_deletion(&object, ctx).await,
@@ -148,7 +159,19 @@ impl<R: Reconciler> Handler for OfReconciler<R> {
         })
     }
 
-    fn before_deletion<'a>(&'a self, _: &'a Value, _: &'a Context) -> BoxFuture<'a, Result<Desired>> {
-        Box::pin(async { Ok(Desired::default()) })
+    fn before_deletion<'a>(
+        &'a self,
+        object: &'a Value,
+        ctx: &'a Context,
+        departure: Departure,
+    ) -> BoxFuture<'a, Result<Desired>> {
+        Box::pin(async move {
+            self.0.before_removal(&typed(object)?, ctx, departure).await?;
+            Ok(Desired::default())
+        })
+    }
+
+    fn after_deletion<'a>(&'a self, object: &'a Value, ctx: &'a Context) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async { self.0.after_removal(&typed(object)?, ctx).await })
     }
 }

@@ -58,6 +58,7 @@ impl Context {
             notes.splice(MAX_NOTES - 1.., [format!("and {more} more")]);
         }
         let notes: Vec<String> = notes.iter().map(|note| self.presentable(note, 1_000)).collect();
+        self.conclude_version(outcome);
         let ready = self.set_conditions(outcome);
         let status = &mut self.draft.lock().status;
         status["notes"] = if notes.is_empty() { Value::Null } else { notes.into() };

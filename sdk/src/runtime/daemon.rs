@@ -18,6 +18,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::lease::Lease;
 use crate::{
+    api::announcement::Announcement,
     client::{
         gate::LeaderGate,
         hub_config::HubConfig,
@@ -136,13 +137,14 @@ impl Daemon {
     where
         W: Future<Output = Result<()>>,
     {
-        self.lead_with_all(&[lease.into()], work).await
+        self.lead_with_all(&[lease.into()], None, work).await
     }
 
     /// Like [`lead`](Self::lead), while it holds every one of these Leases.
     pub(crate) async fn lead_with_all<W>(
         &self,
         names: &[String],
+        announcement: Option<Announcement>,
         mut work: impl FnMut(CancellationToken) -> W,
     ) -> Result<()>
     where
@@ -154,6 +156,7 @@ impl Daemon {
         }
         let lease = |name: &String| Lease::of_daemon(self.server.clone(), self.gate.clone(), &self.namespace, name);
         let mut leases: Vec<Lease> = names.iter().map(lease).collect();
+        leases.iter_mut().for_each(|lease| lease.announcement.clone_from(&announcement));
         loop {
             let term = async {
                 tracing::info!("leading");

@@ -13,6 +13,7 @@ use serde_json::json;
 use tokio::sync::Notify;
 
 use crate::{
+    api::announcement::Announcement,
     client::{
         gate::{LeaderGate, Ungated},
         request::{optional, patch_params, post_params},
@@ -20,7 +21,7 @@ use crate::{
         server::ApiServer,
     },
     cluster::{handle::Cluster, read_log::ReadLog},
-    model::{error::Result, object::ObjectId},
+    model::{error::Result, names, object::ObjectId},
 };
 
 const RETRY: Duration = Duration::from_millis(500);
@@ -45,6 +46,7 @@ pub struct Lease {
     seen: (Option<StoredLease>, Instant),
     /// When the last write of ours that succeeded was sent.
     renewed: Instant,
+    pub(super) announcement: Option<Announcement>,
 }
 
 /// The two differ in the rights that their documented roles give them.
@@ -89,7 +91,7 @@ impl Lease {
         gate.trust_until(name, now);
         let (id, identity) =
             (ObjectId::of::<StoredLease>(namespace, name), format!("{host}_{:016x}", fastrand::u64(..)));
-        Self { server, gate, holder: Holder::Daemon, id, identity, seen: (None, now), renewed: now }
+        Self { server, gate, holder: Holder::Daemon, id, identity, seen: (None, now), renewed: now, announcement: None }
     }
 
     /// Returns once this process holds it. Meanwhile it calls `on_wait` with the name of each other holder.
@@ -227,6 +229,11 @@ impl Lease {
 
         let mut metadata = self.seen.0.as_ref().map(|lease| lease.metadata.clone()).unwrap_or_default();
         metadata.name = Some(self.id.name.clone());
+        if let Some(announcement) = &self.announcement {
+            let key = names::CONTROLLER;
+            metadata.labels.get_or_insert_default().insert(key.into(), announcement.name.clone());
+            metadata.annotations.get_or_insert_default().insert(key.into(), json!(announcement).to_string());
+        }
         let mut request = match (metadata.resource_version.clone(), self.holder) {
             (None, _) => resource().create(
                 &self.id.namespace,

@@ -62,6 +62,7 @@ impl Reconciler for Regions {
 
     async fn reconcile(&self, region: &Region, ctx: &Context) -> Result<()> {
         ctx.set_status(&RegionFacts { hub_name: Some(ctx.hub_name().into()) });
+        region.spec.revision.iter().for_each(|revision| ctx.set_version(format!("{:.7}", revision.commit)));
         let services = self.services(ctx).await?;
         protect(ctx, region.spec.lifecycle.deletion_policy, &services).await?;
         charts::remove_unused(ctx, &services, || self.services(ctx)).await?;

@@ -43,6 +43,8 @@ impl Component for Services {
     }
 
     async fn gather(&self, service: &ServiceManifest, ctx: &Context) -> Result<Arc<Rendered>> {
+        let version = service.spec.source.values.get("version").and_then(|version| version.as_str());
+        version.into_iter().for_each(|version| ctx.set_version(version));
         let vault = region(&service.spec.region, ctx).await?.spec.vault;
         let secrets = self.secrets(&service.spec.source, &vault, ctx).await?;
         let rendered = self.rendering(service, secrets, ctx).await?;
