@@ -11,7 +11,7 @@ groups:
   - alert: FitoutObjectNotReady
     expr: |
       max by (kind, namespace, name, cluster) (
-        fitout_object_unready{job=~".*", state="reconciling", reason!~"Contested|Frozen|Suspended"}
+        fitout_object_unready{job=~".*", state="reconciling", reason!~"Contested|DeliveryFailed|Frozen|Suspended"}
         unless fitout_object_unready{kind="TargetCluster", reason="ClusterUnreachable"}
         unless fitout_object_unready{kind="FleetRollout", reason=~"Progressing|Soaking|AwaitingApproval|RollingBack"}
         unless on (namespace, cluster, reason) label_replace(

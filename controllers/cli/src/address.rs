@@ -1,6 +1,6 @@
 //! The addresses that credentials are sent to.
 
-use fitout_vault::is_cleartext;
+use fitout_sdk::is_cleartext;
 use reqwest::Url;
 
 use crate::diagnostic::{Diagnostic, Result};

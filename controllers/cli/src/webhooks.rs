@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use fitout_sdk::SecretValue;
-use fitout_vault::is_cleartext;
+use fitout_webhook::{Options, Unusable, slack};
 use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use serde::Serialize;
@@ -17,7 +17,6 @@ use crate::repo::{Credential, Region, Webhook};
 use crate::terminal::count;
 use crate::{address, vault};
 
-const TIMEOUT: Duration = Duration::from_secs(5);
 const PAUSES: [Duration; 3] = [Duration::ZERO, Duration::from_millis(250), Duration::from_secs(1)];
 /// After this many lost in a row, a receiver is sent only how the whole run stands, so that it cannot hold it up.
 const PATIENCE: usize = 3;
@@ -118,7 +117,7 @@ impl Webhooks {
         self.open.lock().iter().for_each(|task| self.audit(Some(task), Status::Failed));
         self.audit(None, status);
         let link = self.base["context_link"].as_str().map(|link| format!("\n{link}")).unwrap_or_default();
-        let text = format!("{summary}{link}").replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+        let text = slack::escape(&format!("{summary}{link}"));
         let mut warnings = Vec::new();
         for Receiver { is_audit, queue, delivery } in self.receivers {
             if !is_audit {
@@ -155,23 +154,15 @@ impl Receiver {
             }
             Webhook::Slack { url, insecure } => ("slack", reveal(region, url).await?, None, insecure),
         };
-        if is_cleartext(&url) && !insecure {
-            return Err(address::cleartext(&format!("the {name} webhook")));
-        }
-        // A redirect would take the event, and perhaps the token, elsewhere.
-        let mut client = reqwest::Client::builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
-        if url.starts_with("http:") {
-            // Loading the public roots fails on a machine that has none.
-            client = client.tls_certs_only([]);
-            if !is_cleartext(&url) {
-                // A proxy would take what is meant for loopback over the network.
-                client = client.no_proxy();
-            }
-        }
-        let client = client.build().map_err(|error| Diagnostic::error(cause(error), "install the public CA roots"))?;
+        let options = Options { insecure: *insecure, token, ..Options::default() };
+        let subject = format!("the {name} webhook");
+        let receiver = fitout_webhook::Receiver::new(&url, options).map_err(|fault| match fault {
+            Unusable::Cleartext => address::cleartext(&subject),
+            Unusable::Url => Diagnostic::error(format!("{subject} {fault}"), "correct its `url`"),
+            Unusable::Roots(_) => Diagnostic::error(format!("{subject} {fault}"), "install the public CA roots"),
+        })?;
         let (queue, events) = mpsc::unbounded_channel();
-        let request = move || token.iter().fold(client.post(&url), reqwest::RequestBuilder::bearer_auth);
-        Ok(Self { is_audit: name == "audit", queue, delivery: tokio::spawn(deliver(name, request, events)) })
+        Ok(Self { is_audit: name == "audit", queue, delivery: tokio::spawn(deliver(name, receiver, events)) })
     }
 }
 
@@ -190,7 +181,7 @@ async fn reveal(region: &Region, credential: &Credential) -> Result<String> {
 
 async fn deliver(
     name: &str,
-    request: impl Fn() -> reqwest::RequestBuilder,
+    receiver: fitout_webhook::Receiver,
     mut events: UnboundedReceiver<Value>,
 ) -> Option<Diagnostic> {
     let (mut lost, mut in_a_row, mut last_cause) = (0, 0, None);
@@ -200,24 +191,16 @@ async fn deliver(
         in_a_row += 1;
         for pause in PAUSES.into_iter().filter(|_| is_worth_trying) {
             tokio::time::sleep(pause).await;
-            match request().json(&event).send().await {
-                Ok(answer) if answer.status().is_success() => {
+            match receiver.post(&event).await {
+                Ok(()) => {
                     lost -= 1;
                     in_a_row = 0;
                     break;
                 }
-                Ok(answer) => last_cause = Some(format!("it answered {}", answer.status())),
-                Err(error) => last_cause = Some(cause(error)),
+                Err(failure) => last_cause = Some(failure),
             }
         }
     }
     let message = format!("the {name} webhook missed {}: {}", count(lost, "message"), last_cause?);
     (lost > 0).then(|| Diagnostic::error(message, "check its receiver, URL and token").into_warning())
-}
-
-/// Slack's URL is its credential.
-fn cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let root = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-    root.map(ToString::to_string).unwrap_or_default()
 }

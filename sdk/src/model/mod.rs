@@ -1,6 +1,8 @@
 //! Objects, manifests, health, errors and secrets: plain data, with no I/O.
 
+pub(crate) mod address;
 pub(crate) mod backoff;
+pub(crate) mod content;
 pub(crate) mod diff;
 pub(crate) mod digest;
 pub(crate) mod error;
@@ -9,6 +11,7 @@ pub(crate) mod json;
 pub(crate) mod keep;
 mod lenient_yaml;
 pub(crate) mod manifest;
+pub(crate) mod mentions;
 pub mod names;
 pub(crate) mod nesting;
 pub(crate) mod object;

@@ -22,7 +22,6 @@ mod spec;
 pub use client::Client;
 pub use kv::{Kv, KvVersion};
 pub use login::{AUDIENCE, Logins, rbac};
-pub use server::is_cleartext;
 pub use spec::{Auth, KubernetesAuth, VaultSpec};
 
 use fitout_sdk::Reason;

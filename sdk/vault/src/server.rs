@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use fitout_sdk::{Error, Reason, Result, Scrubber, SecretValue};
+use fitout_sdk::{Error, Reason, Result, Scrubber, SecretValue, is_cleartext, is_loopback};
 use reqwest::{Certificate, Method, RequestBuilder, StatusCode, header::HeaderValue, redirect};
 use serde_json::Value;
-use url::{Host, Url};
+use url::Url;
 
 use crate::{DENIED, MOUNT_NOT_FOUND, REJECTED, UNREACHABLE, VaultSpec, path::Path};
 
@@ -201,19 +201,6 @@ fn parse(url: &str) -> Result<Url> {
                        password or query";
         Error::stalled(Reason::INVALID_SPEC, message)
     })
-}
-
-/// Whether a request to `url` would leave this machine without TLS.
-pub fn is_cleartext(url: &str) -> bool {
-    Url::parse(url).is_ok_and(|url| url.scheme() == "http" && !is_loopback(&url))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    }
 }
 
 /// Vault packs several errors into one string, as a heading and a list with bullets.
