@@ -32,6 +32,11 @@ dependencies:
   name: fitout-metrics-server
   repository: file://../fitout-metrics-server
   version: "0.1.0"
+- alias: notifier
+  condition: notifier.enabled
+  name: fitout-notifier
+  repository: file://../fitout-notifier
+  version: "0.1.0"
 - alias: region
   condition: region.enabled
   name: fitout-region

@@ -46,6 +46,8 @@ managed-resource:
   enabled: true
 metrics-server:
   enabled: true
+notifier:
+  enabled: true
 region:
   enabled: true
 thanos:
