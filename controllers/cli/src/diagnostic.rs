@@ -102,3 +102,9 @@ pub(crate) fn abridge(names: &[&str], most: usize) -> String {
         _ => names.join(", "),
     }
 }
+
+impl From<fitout_source::local_git::GitError> for Diagnostic {
+    fn from(error: fitout_source::local_git::GitError) -> Self {
+        Self::error(error.message, error.help)
+    }
+}

@@ -3,11 +3,11 @@
 use std::path::PathBuf;
 
 use fitout_region::{RepositoryId, Revision};
+use fitout_source::local_git::{self as git, Head};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::git::{self, Head};
 use crate::repo::Repository;
 
 /// As `git describe` marks a commit with uncommitted edits.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use fitout_helm::{Document, documents};
 use fitout_sdk::{Manifests, Scrubber};
 use serde::Serialize;
 use serde_json::Value;
@@ -92,10 +93,10 @@ pub struct Rendering {
 }
 
 impl Rendering {
-    /// Reads the output of [`Helm::template`](crate::Helm::template) for a release in `namespace`.
+    /// Reads the output of [`Values::render`](crate::Values::render) for a release in `namespace`.
     pub fn parse(output: &str, namespace: &str, scrubber: &Scrubber) -> Result<Self, RenderingError> {
         let (mut objects, mut seen) = (Vec::new(), BTreeSet::new());
-        for (template, document) in documents(output) {
+        for Document { template, text: document } in documents(output) {
             let refuse = |message: String, remedy| RenderingError {
                 message: scrubber.scrub(&message),
                 remedy,
@@ -162,18 +163,4 @@ fn first_difference(a: &Value, b: &Value) -> Option<String> {
         _ => None,
     };
     Some(inner.unwrap_or_default())
-}
-
-/// Splits Helm's output where it names the next template, giving that name without the chart's.
-fn documents(output: &str) -> Vec<(Option<&str>, &str)> {
-    const HEADER: &str = "---\n# Source: ";
-    let at_line_start = |&start: &usize| start > 0 && output[..start].ends_with('\n');
-    let starts = output.match_indices(HEADER).map(|(start, _)| start).filter(at_line_start);
-    let bounds: Vec<_> = [0].into_iter().chain(starts).chain([output.len()]).collect();
-    let documents = bounds.windows(2).map(|bounds| &output[bounds[0]..bounds[1]]);
-    documents.map(|text| (text.strip_prefix(HEADER).and_then(template_name), text)).collect()
-}
-
-fn template_name(header: &str) -> Option<&str> {
-    Some(header.lines().next()?.split_once('/')?.1)
 }

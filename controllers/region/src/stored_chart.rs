@@ -4,10 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use fitout_sdk::ObjectId;
 use serde_json::{Value, json};
 
-use crate::{
-    api::REGION_LABEL,
-    chart::{Chart, ChartError},
-};
+use crate::{Chart, ChartError, api::REGION_LABEL};
 
 /// The label whose value is the version of this format.
 const FORMAT: (&str, &str) = ("fitout.dev/chart", "v1");

@@ -13,6 +13,7 @@ use k8s_openapi::api::rbac::v1::PolicyRule;
 pub struct Rbac {
     resources: BTreeMap<(String, String), BTreeSet<String>>,
     others: Vec<PolicyRule>,
+    pub(crate) holds_content: bool,
 }
 
 impl Rbac {
@@ -36,6 +37,13 @@ impl Rbac {
     #[must_use]
     pub fn manage(self, group: &str, resources: &[&str]) -> Self {
         self.read(group, resources).allow(group, resources, &["create", "patch", "delete"])
+    }
+
+    /// Using [`Context::store_content`](crate::Context::store_content). Deleting an object then drops its holds, unless
+    /// what it applied stays.
+    #[must_use]
+    pub fn hold_content(self) -> Self {
+        Self { holds_content: true, ..self.manage("", &["secrets"]) }
     }
 
     /// These verbs on these resources.
@@ -79,6 +87,7 @@ impl Rbac {
     }
 
     pub(crate) fn merge(mut self, other: Self) -> Self {
+        self.holds_content |= other.holds_content;
         for (resource, verbs) in other.resources {
             self.resources.entry(resource).or_default().extend(verbs);
         }

@@ -25,8 +25,19 @@ pub struct Program {
 }
 
 /// Every program that a test may run without a container engine.
-pub const ALL: &[Program] =
-    &[ETCD, KUBE_APISERVER, KUBE_CONTROLLER_MANAGER, KUBECTL, HELM, VAULT, PROMETHEUS, PROMTOOL, CRANE];
+pub const ALL: &[Program] = &[
+    ETCD,
+    KUBE_APISERVER,
+    KUBE_CONTROLLER_MANAGER,
+    KUBECTL,
+    HELM,
+    VAULT,
+    PROMETHEUS,
+    PROMTOOL,
+    CRANE,
+    KUSTOMIZE,
+    REGISTRY,
+];
 
 pub const ETCD: Program = Program {
     name: "etcd",
@@ -160,4 +171,24 @@ pub const CRANE: Program = Program {
         sha256: "9ea6c7b64f5599813539a0c28f8a1359efe8fc05ac32fdc30793e0d5927d6ae9",
     }],
     debian: &[],
+};
+
+pub const KUSTOMIZE: Program = Program {
+    name: "kustomize",
+    version_args: &["version"],
+    oldest: (5, 8),
+    builds: &[Build {
+        platform: "linux-64",
+        file: "kustomize-5.8.1-ha8f183a_0.conda",
+        sha256: "be2209a7226f840c39efa6a794706dbabcea5638fa4c31c658b513a95d3c8856",
+    }],
+    debian: &[],
+};
+
+pub const REGISTRY: Program = Program {
+    name: "docker-registry",
+    version_args: &["--version"],
+    oldest: (2, 7),
+    builds: &[],
+    debian: &["docker-registry"],
 };

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use fitout_region::{Chart, ChartDir, ChartError};
+use fitout_source::local_git as git;
 use parking_lot::Mutex;
 
 use super::files::{self, Files};
@@ -13,8 +14,8 @@ use super::helmignore::HelmIgnore;
 use super::names::RELATIVE_PATH;
 use super::node::Node;
 use super::vocabulary::Vocabulary;
+use crate::cache;
 use crate::diagnostic::{Diagnostic, Location, Result, suggest};
-use crate::{cache, git};
 
 const MAX_ENTRIES: usize = 5000;
 

@@ -6,19 +6,16 @@ mod regions;
 mod render;
 mod services;
 
-use std::{num::NonZeroU32, path::PathBuf, sync::Arc};
+use std::{num::NonZeroU32, sync::Arc};
 
+use fitout_helm::HelmFlags;
 use fitout_sdk::Program;
 
 #[derive(clap::Args)]
 #[group(skip)]
 struct Flags {
-    /// The helm program.
-    #[arg(long, env = "FITOUT_HELM", default_value = "helm", value_name = "PATH")]
-    helm: PathBuf,
-    /// The deadline of one call of helm.
-    #[arg(long, env = "FITOUT_HELM_TIMEOUT", default_value = "60", value_name = "SECONDS")]
-    helm_timeout: NonZeroU32,
+    #[command(flatten)]
+    helm: HelmFlags,
     /// How often each service's secrets are read again, to take up a rotation.
     #[arg(long, env = "FITOUT_VAULT_POLL_INTERVAL", default_value = "60", value_name = "SECONDS")]
     vault_poll_interval: NonZeroU32,

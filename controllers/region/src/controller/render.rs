@@ -6,19 +6,17 @@
 
 use std::sync::LazyLock;
 
+use fitout_helm::{Capabilities, Helm, RENDER_FAILED, Release};
 use fitout_sdk::{Error, Object, Reason, Result, SecretValue};
 use prometheus::IntCounter;
 use serde_json::Value;
 
 use crate::{
+    Chart, ChartDir,
     api::ServiceManifestSpec,
-    chart::{Chart, ChartDir},
-    helm::{Helm, HelmError, Release},
     rendering::{Rendering, RenderingError},
     values::{Secrets, Values, ValuesError},
 };
-
-const RENDER_FAILED: Reason = Reason::new("RenderFailed");
 
 static RENDERS: LazyLock<IntCounter> = LazyLock::new(|| {
     let counter = IntCounter::new("region_renders_total", "Times that a service was rendered.");
@@ -29,6 +27,8 @@ static RENDERS: LazyLock<IntCounter> = LazyLock::new(|| {
 
 pub struct Job {
     pub helm: Helm,
+    /// With `None`, the chart sees Helm's built-in ones.
+    pub capabilities: Option<Capabilities>,
     pub chart: Chart,
     pub uid: String,
     pub spec: ServiceManifestSpec,
@@ -112,15 +112,8 @@ impl Job {
 
     fn once(&self, dir: &ChartDir, values: &Values) -> Result<Rendering> {
         let release = Release { name: &self.spec.service, namespace: &self.spec.target_namespace };
-        let output = self.helm.template(dir, release, values).map_err(|error| match error {
-            HelmError::Failed(cause) => Error::stalled(RENDER_FAILED, format!("Helm cannot render the chart: {cause}"))
-                .remedy("`fitout verify` shows the line"),
-            HelmError::Start { .. } => {
-                Error::retry(RENDER_FAILED, error.to_string()).remedy("Install it, or set --helm")
-            }
-            HelmError::Cut(_) => Error::retry(RENDER_FAILED, error.to_string())
-                .remedy("Simplify the chart, or raise --helm-timeout or the controller's memory"),
-        })?;
+        let output = values.render(&self.helm, dir, release, self.capabilities.as_ref());
+        let output = output.map_err(|error| error.into_error("`fitout verify` shows the line"))?;
         Rendering::parse(&output, release.namespace, values.scrubber()).map_err(refusal)
     }
 }

@@ -1,7 +1,11 @@
 //! Gathers a service's secrets and chart, and renders it when they have changed.
 
-use std::{collections::BTreeMap, sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, OnceLock},
+};
 
+use fitout_helm::Capabilities;
 use fitout_sdk::{Component, Context, Desired, Error, Rbac, Reason, Result, SecretValue};
 use fitout_vault::{Logins, VaultSpec};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -16,20 +20,18 @@ use super::{
 };
 use crate::{
     api::{Region, ServiceManifest},
-    chart::content_digest,
-    helm::Helm,
-    stored_chart,
+    content_digest, stored_chart,
     values::{Secrets, ServiceSpec},
 };
 
-/// Each helm takes tens of MiB.
-const MAX_HELMS: usize = 4;
+/// From this revision of the defaults on, a chart sees its cluster's capabilities.
+const TRUE_CAPABILITIES: u32 = 1;
 const VAULT_READS: usize = 8;
 
 pub struct Services {
     cache: Arc<ServiceCache>,
     logins: Logins,
-    helms: Arc<Semaphore>,
+    helms: OnceLock<Arc<Semaphore>>,
 }
 
 impl Component for Services {
@@ -37,6 +39,7 @@ impl Component for Services {
     type Inputs = Arc<Rendered>;
 
     const CARRIES_MANIFESTS: bool = true;
+    const DEFAULTS: u32 = TRUE_CAPABILITIES;
 
     fn rbac(&self) -> Rbac {
         Rbac::cluster_admin()
@@ -87,8 +90,7 @@ async fn region(name: &str, ctx: &Context) -> Result<Region> {
 
 impl Services {
     pub fn new(cache: Arc<ServiceCache>) -> Self {
-        let helms = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_HELMS));
-        Self { cache, logins: Logins::default(), helms: Arc::new(Semaphore::new(helms)) }
+        Self { cache, logins: Logins::default(), helms: OnceLock::new() }
     }
 
     /// What Vault holds, as of the last poll or change of spec.
@@ -155,7 +157,8 @@ impl Services {
         ctx: &Context,
     ) -> Result<Arc<Rendered>> {
         let uid = spec.uid.as_ref().or(metadata.uid.as_ref());
-        let input = json!([uid, spec.chart, spec.service, spec.target_namespace, spec.source, secrets]);
+        let sees_cluster = ctx.defaults() >= TRUE_CAPABILITIES;
+        let input = json!([uid, spec.chart, spec.service, spec.target_namespace, spec.source, secrets, sees_cluster]);
         let asked = content_digest([input.to_string().as_bytes()]);
         let cached = self.cache.of(ctx.id(), |entry| entry.rendering.clone());
         if let Some((_, result)) = cached.filter(|(key, _)| *key == asked && !ctx.is_forced()) {
@@ -167,15 +170,18 @@ impl Services {
         let chart = stored_chart::read(&stored, &spec.chart).map_err(|error| {
             Error::stalled(Reason::UNREADABLE_STATE, error.to_string()).about(&id).remedy("Run `fitout apply`")
         })?;
-        let Flags { helm, helm_timeout, .. } = ctx.flags()?;
+        let flags = ctx.flags::<Flags>()?.helm;
+        let capabilities = if sees_cluster { Some(Capabilities::of(&ctx.target().await?).await?) } else { None };
         let job = Job {
-            helm: Helm::at(helm).deadline(Duration::from_secs(helm_timeout.get().into())).without_schemas(),
+            helm: flags.helm().without_schemas(),
+            capabilities,
             uid: uid.cloned().unwrap_or_default(),
             spec: spec.clone(),
             secrets: Secrets::Resolved(secrets),
             chart,
         };
-        let permit = self.helms.clone().acquire_owned().await;
+        let helms = self.helms.get_or_init(|| Arc::new(Semaphore::new(flags.processes())));
+        let permit = helms.clone().acquire_owned().await;
         let render = move || {
             // Held by the thread, which runs on if the reconcile is cancelled.
             let _permit = permit;

@@ -1,4 +1,5 @@
-use fitout_region::{Helm, HelmError, Release, Rendering, Secrets, ServiceSpec, Values};
+use fitout_helm::{Helm, HelmError, Release};
+use fitout_region::{Rendering, Secrets, ServiceSpec, Values};
 use fitout_sdk::SecretValue;
 use fitout_testkit::programs;
 use serde_json::{Value, json};
@@ -18,7 +19,7 @@ fn vault(value: &str) -> Secrets {
 fn render(template: &str, values: &Values) -> Result<Rendering, HelmError> {
     let release = Release { name: "web", namespace: "apps" };
     let dir = chart(template).materialize().unwrap();
-    let output = Helm::at(programs::find("helm")).template(&dir, release, values)?;
+    let output = values.render(&Helm::at(programs::find("helm")), &dir, release, None)?;
     Ok(Rendering::parse(&output, "apps", values.scrubber()).unwrap())
 }
 

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fitout_region::Rendering;
 use fitout_sdk::{Action, Differ, Scrubber};
+use fitout_source::local_git as git;
 
 use super::{Comparison, ServiceChange};
 use crate::args::Selection;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::parallel;
 use crate::render::Renderer;
 use crate::repo::{Loaded, Region, Repository, Service};
-use crate::{git, parallel};
 
 /// A service in one of the two repositories.
 type Side<'a> = Option<(&'a Repository, &'a Service)>;

@@ -1,12 +1,16 @@
 //! A Helm chart as a value, addressed by its content.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
+use fitout_sdk::{Error, Reason};
 use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use ring::digest::{Context, SHA256};
+use serde::Deserialize;
 use tempfile::TempDir;
+
+use crate::INVALID_SOURCE;
 
 /// Part of every digest, so that a new way to pack charts gets new addresses.
 const FORMAT: &str = "fitout.dev/chart/v1";
@@ -18,6 +22,10 @@ const MAX_PACKED: usize = 1000 * 1024;
 pub enum ChartError {
     #[error("the chart has no Chart.yaml")]
     NoMetadata,
+    #[error("{0} cannot be read: {1}")]
+    InvalidMetadata(&'static str, String),
+    #[error("the chart is not a gzipped tar archive, or is cut short")]
+    NoArchive,
     #[error("the file name {0:?} is not a plain path inside the chart")]
     UnsafePath(String),
     #[error("the chart is larger than {} MiB", Chart::MAX_BYTES >> 20)]
@@ -30,6 +38,38 @@ pub enum ChartError {
     Digest { expected: String, found: String },
     #[error("cannot pack or unpack the chart: {0}")]
     Io(#[from] io::Error),
+}
+
+impl From<ChartError> for Error {
+    fn from(error: ChartError) -> Self {
+        match error {
+            ChartError::Io(error) => crate::no_scratch(error),
+            ChartError::TooLarge | ChartError::TooManyFiles(_) | ChartError::TooLargePacked(_) => {
+                Self::stalled(Reason::LIMIT_EXCEEDED, error.to_string()).remedy("Split it up, or leave files out")
+            }
+            _ => Self::stalled(INVALID_SOURCE, error.to_string()).remedy("See what `helm lint` says of it"),
+        }
+    }
+}
+
+/// What Chart.yaml says of a chart.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ChartMetadata {
+    pub name: String,
+    pub version: String,
+    pub app_version: Option<String>,
+}
+
+/// Reads one of Helm's own files, as leniently as Helm does.
+pub(crate) fn read_yaml<T: serde::de::DeserializeOwned>(name: &'static str, content: &[u8]) -> Result<T, ChartError> {
+    let text =
+        fitout_sdk::decode_text(content).map_err(|error| ChartError::InvalidMetadata(name, error.to_string()))?;
+    let mut options = serde_saphyr::Options::default();
+    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
+    options.with_snippet = false;
+    serde_saphyr::from_str_with_options(&text, options)
+        .map_err(|error| ChartError::InvalidMetadata(name, format!("{:.200}", error.to_string())))
 }
 
 /// The hexadecimal SHA-256 of `parts`, each framed by its length so that no two lists collide.
@@ -52,11 +92,16 @@ pub struct Chart {
 impl Chart {
     /// The most that a chart's files may hold together.
     pub const MAX_BYTES: usize = 16 << 20;
+    /// The most files and folders that a fetched chart may have.
+    pub(crate) const MAX_FILES: usize = 10_000;
+    /// Leaves room for an archive's headers and padding.
+    pub(crate) const MAX_ARCHIVE: u64 = 3 * Self::MAX_BYTES as u64;
 
     /// Builds a chart from relative, `/`-separated paths and their content.
     pub fn new(files: BTreeMap<String, Vec<u8>>) -> Result<Self, ChartError> {
         let is_plain = |path: &str| {
-            !path.contains(['\\', '\0', ':']) && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
+            let has_drive = path.get(1..2) == Some(":");
+            !has_drive && !path.contains(['\\', '\0']) && path.split('/').all(|part| !matches!(part, "" | "." | ".."))
         };
         if let Some(path) = files.keys().find(|path| !is_plain(path)) {
             return Err(ChartError::UnsafePath(path.clone()));
@@ -81,26 +126,46 @@ impl Chart {
         &self.files
     }
 
+    pub(crate) fn into_files(self) -> BTreeMap<String, Vec<u8>> {
+        self.files
+    }
+
+    pub fn metadata(&self) -> Result<ChartMetadata, ChartError> {
+        read_yaml("Chart.yaml", self.files.get("Chart.yaml").ok_or(ChartError::NoMetadata)?)
+    }
+
     /// A gzipped tar archive that fits in one Kubernetes object.
     pub fn pack(&self) -> Result<Vec<u8>, ChartError> {
-        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
-        for (path, content) in &self.files {
-            let mut header = tar::Header::new_gnu();
-            header.set_size(content.len() as u64);
-            header.set_mode(0o644);
-            archive.append_data(&mut header, path, content.as_slice())?;
-        }
-        let packed = archive.into_inner()?.finish()?;
+        let packed = self.write_tar(GzEncoder::new(Vec::new(), Compression::default()))?.finish()?;
         if packed.len() > MAX_PACKED {
             return Err(ChartError::TooLargePacked(packed.len()));
         }
         Ok(packed)
     }
 
+    /// The same files always give the same bytes.
+    pub(crate) fn write_tar<W: Write>(&self, to: W) -> Result<W, ChartError> {
+        let mut archive = tar::Builder::new(to);
+        for (path, content) in &self.files {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(content.len() as u64);
+            header.set_mode(0o644);
+            archive.append_data(&mut header, path, content.as_slice())?;
+        }
+        Ok(archive.into_inner()?)
+    }
+
     /// Reads what [`Chart::pack`] wrote, and refuses it unless it has the address `digest`.
     pub fn unpack(packed: &[u8], digest: &str) -> Result<Self, ChartError> {
-        // Twice the limit leaves room for the archive's headers and padding.
-        let mut archive = tar::Archive::new(GzDecoder::new(packed).take(2 * Self::MAX_BYTES as u64));
+        let chart = Self::read_tar(GzDecoder::new(packed))?;
+        if chart.digest != digest {
+            return Err(ChartError::Digest { expected: digest.to_owned(), found: chart.digest });
+        }
+        Ok(chart)
+    }
+
+    pub(crate) fn read_tar(from: impl Read) -> Result<Self, ChartError> {
+        let mut archive = tar::Archive::new(from.take(Self::MAX_ARCHIVE));
         let mut files = BTreeMap::new();
         for entry in archive.entries()? {
             let mut entry = entry?;
@@ -112,11 +177,7 @@ impl Chart {
             entry.read_to_end(&mut content)?;
             files.insert(path, content);
         }
-        let chart = Self::new(files)?;
-        if chart.digest != digest {
-            return Err(ChartError::Digest { expected: digest.to_owned(), found: chart.digest });
-        }
-        Ok(chart)
+        Self::new(files)
     }
 
     /// Writes the files to a temporary folder, for Helm to read.

@@ -1,11 +1,27 @@
-//! Reads other revisions and other repositories, with the real `git`. The user's index and files are never touched.
+//! For the command: reads other revisions and repositories with the user's own Git settings and logins.
+//!
+//! The user's index and files are never touched.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 
 use tempfile::TempDir;
 
-use crate::diagnostic::{Diagnostic, Result};
+/// What went wrong, and what to do about it.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct GitError {
+    pub message: String,
+    pub help: String,
+}
+
+type Result<T> = std::result::Result<T, GitError>;
+
+impl GitError {
+    fn new(message: impl Into<String>, help: &str) -> Self {
+        Self { message: message.into(), help: help.into() }
+    }
+}
 
 /// Files from Git in a temporary folder, removed on drop.
 pub struct Checkout {
@@ -24,7 +40,7 @@ fn git(dir: &Path) -> Command {
 }
 
 fn output(command: &mut Command) -> Result<Output> {
-    command.output().map_err(|e| Diagnostic::error(format!("cannot run git: {e}"), "put `git` on PATH"))
+    command.output().map_err(|e| GitError::new(format!("cannot run git: {e}"), "put `git` on PATH"))
 }
 
 fn run(command: &mut Command, failure: &str, help: &str) -> Result<String> {
@@ -37,7 +53,7 @@ fn conclude(output: &Output, failure: &str, help: &str) -> Result<String> {
     }
     let stderr = String::from_utf8_lossy(&output.stderr);
     let cause = stderr.lines().next().map(|line| format!(": {}", line.trim_start_matches("fatal: ")));
-    Err(Diagnostic::error(format!("{failure}{}", cause.unwrap_or_default()), help))
+    Err(GitError::new(format!("{failure}{}", cause.unwrap_or_default()), help))
 }
 
 /// What Git says of the checkout at `dir`. `None` is its answer "no": exit code 1, with no complaint.
@@ -55,12 +71,17 @@ fn ask(dir: &Path, args: &[&str]) -> Result<Option<String>> {
 }
 
 fn read(dir: &Path, args: &[&str]) -> Result<String> {
-    ask(dir, args)?.ok_or_else(|| Diagnostic::error(format!("`git {}` failed", args[0]), "see what `git fsck` says"))
+    ask(dir, args)?.ok_or_else(|| GitError::new(format!("`git {}` failed", args[0]), "see what `git fsck` says"))
+}
+
+pub(super) fn private_folder() -> std::io::Result<TempDir> {
+    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+    tempfile::Builder::new().prefix("fitout-git-").permissions(private).tempdir()
 }
 
 fn scratch() -> Result<TempDir> {
-    tempfile::Builder::new().prefix("fitout-git-").tempdir().map_err(|error| {
-        Diagnostic::error(format!("cannot create a temporary folder: {error}"), "set TMPDIR to a writable folder")
+    private_folder().map_err(|error| {
+        GitError::new(format!("cannot create a temporary folder: {error}"), "set TMPDIR to a writable folder")
     })
 }
 
@@ -109,12 +130,12 @@ fn check_whole(dir: &Path, paths: &[&str]) -> Result<()> {
         match facts.split(' ').collect::<Vec<_>>()[..] {
             ["S", ..] if path.symlink_metadata().is_err() => {
                 let message = format!("the checkout is sparse, and lacks {name}");
-                return Err(Diagnostic::error(message, "run `git sparse-checkout disable`"));
+                return Err(GitError::new(message, "run `git sparse-checkout disable`"));
             }
             [_, SUBMODULE, commit, _] => {
                 if !path.join(".git").exists() || !is_ancestor(&path, commit, "HEAD")? {
                     let message = format!("the submodule {name} is not checked out at {commit:.12}");
-                    return Err(Diagnostic::error(message, "run `git submodule update --init --recursive`"));
+                    return Err(GitError::new(message, "run `git submodule update --init --recursive`"));
                 }
                 check_whole(&path, &[])?;
             }
