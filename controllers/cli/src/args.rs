@@ -1,6 +1,9 @@
 //! The command line.
 
 mod clusters;
+mod rollouts;
+mod files;
+mod views;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -10,6 +13,9 @@ use clap::builder::Styles;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 pub use self::clusters::*;
+pub use self::rollouts::*;
+pub use self::files::*;
+pub use self::views::*;
 use crate::hub::DEFAULT_NAMESPACE;
 use crate::repo::names::{DNS_LABEL, LABEL_VALUE_RULE, is_label_value};
 use crate::terminal::{CYAN, GREEN};
@@ -53,9 +59,10 @@ Examples:
   fitout template -r dev                   The whole region
   fitout template -r dev web --tag 1.4.0   A rolling service at one version")]
     Template(Selection),
-    /// Render services and check their objects, without a cluster or Vault
+    /// Check services, or with -f any fitout objects, without a cluster or Vault
     #[command(after_help = "\
 Examples:
+  fitout verify -f fleet/                              The fitout objects in a folder
   fitout verify -r dev                                 The whole region
   fitout verify -r dev --skip-kinds Role,RoleBinding   Leave these kinds unchecked
 
@@ -64,6 +71,8 @@ Exits with 0 if all is well, and 1 if not.")]
     /// Show what a change adds, changes and deletes
     #[command(after_help = "\
 Examples:
+  fitout diff -f fleet/                What applying a folder would do, on every cluster
+  fitout diff -f - -o markdown         The same for a pull request, from standard input
   fitout diff -r dev                   What apply would do; reads VAULT_TOKEN
   fitout diff -r dev --base main       This branch against main
   fitout diff -r dev --base HEAD web   Uncommitted edits to one service
@@ -88,15 +97,28 @@ Examples:
 Examples:
   fitout crds --install   Apply them to the current context")]
     Crds(Crds),
-    /// List every fitout object, with its cluster, readiness and reason
-    #[command(after_help = "\
-Examples:
-  fitout status                        Every kind, in every namespace
-  fitout status fleetrollout --watch   Follow roll-outs, wave by wave")]
+    /// List every fitout object with its version and state, or show what runs on each cluster
     Status(Status),
+    /// Say what each component of a cluster runs, what it should run, and what it waits for
+    Why(Why),
+    /// Show all that is below an object, down to each applied object and its health
+    Tree(Tree),
+    /// Find kinds with no controller, objects in no shard or two, and outdated CRDs
+    Check(Check),
+    /// Serve a live, read-only web page of the fleet on this machine
+    Ui(Ui),
     /// Register clusters with the hub
     #[command(subcommand)]
     Cluster(ClusterCommand),
+    /// Steer a FleetRollout: see its history, approve a wave, retry or undo
+    #[command(subcommand)]
+    Rollout(RolloutCommand),
+    /// Show what a held deletion would remove, and ask whether to go ahead
+    #[command(after_help = "\
+Examples:
+  fitout confirm managedresource/baseline
+  fitout confirm fleetrollout/metrics --yes   In a script")]
+    Confirm(Confirm),
     /// Hold back every change and deletion on clusters, while credentials are still renewed
     #[command(after_help = "\
 Examples:
@@ -134,7 +156,7 @@ Examples:
 
 /// Which services to work on, and how.
 #[derive(Args, Clone)]
-pub struct Selection {
+pub struct Selection<F: ValueEnum + Send + Sync + 'static = Format> {
     /// The region, or one of its context aliases [default: the only region]
     #[arg(short, long, env = "FITOUT_REGION")]
     pub region: Option<String>,
@@ -148,8 +170,8 @@ pub struct Selection {
     #[arg(short, long, env = "FITOUT_JOBS", value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// The format of the result
-    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
-    pub output: Format,
+    #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
+    pub output: F,
 }
 
 impl Selection {
@@ -168,6 +190,8 @@ pub enum Format {
 #[derive(Args)]
 pub struct Verify {
     #[command(flatten)]
+    pub files: Files,
+    #[command(flatten)]
     pub selection: Selection,
     /// Kinds whose objects are not checked
     #[arg(long, value_delimiter = ',', value_name = "KIND,...")]
@@ -180,19 +204,40 @@ pub struct Verify {
 #[derive(Args)]
 pub struct Diff {
     #[command(flatten)]
-    pub selection: Selection,
+    pub files: Files,
+    #[command(flatten)]
+    pub fleet: FleetScope,
+    #[command(flatten)]
+    selection: Selection<DiffFormat>,
     /// The branch, tag or commit to compare the files on disk with [default: the cluster]
-    #[arg(long, value_name = "GITREF")]
+    #[arg(long, value_name = "GITREF", conflicts_with = "filename")]
     pub base: Option<String>,
     /// The kube context of the hub [default: the current one]
     #[arg(long, conflicts_with = "base")]
     pub context: Option<String>,
     /// Preview `apply --adopt`
-    #[arg(long, conflicts_with = "base")]
+    #[arg(long, conflicts_with_all = ["base", "filename"])]
     pub adopt: bool,
     /// Programs that the kubeconfig of a TargetCluster may run here
     #[arg(long, value_delimiter = ',', value_name = "A,B", conflicts_with = "base")]
     pub allow_kubeconfig_exec: Vec<String>,
+}
+
+impl Diff {
+    pub fn format(&self) -> DiffFormat {
+        self.selection.output
+    }
+
+    /// `None` for a format that a diff of services does not have.
+    pub fn selection(&self) -> Option<Selection> {
+        let Selection { region, services, tag, jobs, output } = self.selection.clone();
+        let output = match output {
+            DiffFormat::Text => Format::Text,
+            DiffFormat::Json => Format::Json,
+            DiffFormat::Markdown => return None,
+        };
+        Some(Selection { region, services, tag, jobs, output })
+    }
 }
 
 #[derive(Args)]
@@ -284,7 +329,7 @@ pub struct Crds {
 }
 
 /// Where to look for objects.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Scope {
     /// The namespace [default: all, or failing the right to that, the context's]
     #[arg(short, long)]
@@ -302,20 +347,6 @@ pub struct Patience {
     /// How long to wait, such as 90s or 10m
     #[arg(long, default_value = "10m", value_parser = duration, value_name = "DURATION")]
     pub timeout: Duration,
-}
-
-#[derive(Args)]
-pub struct Status {
-    /// One kind [default: all]
-    pub kind: Option<String>,
-    #[command(flatten)]
-    pub scope: Scope,
-    /// Go on, with a line for each change
-    #[arg(short, long)]
-    pub watch: bool,
-    /// The format of the result
-    #[arg(short, long, value_enum, default_value_t = Format::Text, value_name = "FORMAT")]
-    pub output: Format,
 }
 
 #[derive(Args)]

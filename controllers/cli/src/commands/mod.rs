@@ -2,16 +2,19 @@
 
 mod apply;
 mod cluster;
+mod confirm;
 mod crds;
 mod diff;
 mod freeze;
 mod init;
-mod status;
+mod rollout;
 mod steer;
 mod template;
 mod values;
 mod vault;
 mod verify;
+mod verify_files;
+mod views;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -31,16 +34,24 @@ pub fn run() -> ExitCode {
         Command::Init => init::run(directory.unwrap_or(Path::new("."))),
         Command::Values(args) => open(directory).and_then(|repo| values::run(&repo, args)),
         Command::Template(args) => open(directory).and_then(|repo| template::run(&repo, args)),
+        Command::Verify(args) if args.files.are_named() => verify_files::run(&args.files.paths(directory), args),
+        Command::Diff(args) if args.files.are_named() => online(diff::files::run(&args.files.paths(directory), args)),
         Command::Verify(args) => open(directory).and_then(|repo| verify::run(&repo, args)),
         Command::Diff(args) => open(directory).and_then(|repo| diff::run(&repo, args)),
         Command::Apply(args) => open(directory).and_then(|repo| online(apply::run(repo.into(), args))),
         Command::Vault(args) => open(directory).and_then(|repo| online(vault::run(&repo, args))),
         Command::Crds(args) => online(crds::run(args)),
-        Command::Status(args) => online(status::run(args)),
+        Command::Status(args) => online(views::status::run(args)),
+        Command::Why(args) => online(views::why::run(args)),
+        Command::Tree(args) => online(views::tree::run(args)),
+        Command::Check(args) => online(views::check::run(args)),
+        Command::Ui(args) => online(crate::ui::run(args)),
         Command::Cluster(ClusterCommand::Add(args)) => online(cluster::add(args)),
         Command::Cluster(ClusterCommand::Rotate(args)) => online(cluster::rotate(args)),
         Command::Cluster(ClusterCommand::Remove(args)) => online(cluster::remove(args)),
         Command::Cluster(ClusterCommand::List(args)) => online(cluster::list(args)),
+        Command::Rollout(command) => online(rollout::run(command)),
+        Command::Confirm(args) => online(confirm::run(args)),
         Command::Freeze(args) => online(freeze::freeze(args)),
         Command::Unfreeze(args) => online(freeze::unfreeze(args)),
         Command::Suspend(args) => online(steer::suspend(args)),

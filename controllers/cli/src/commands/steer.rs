@@ -12,11 +12,11 @@ use crate::hub::wait::{self, Goal, Wait};
 use crate::hub::{self, Hub};
 use crate::terminal;
 
-struct Found {
-    hub: Hub,
-    kind: ApiResource,
-    id: ObjectId,
-    object: Value,
+pub struct Found {
+    pub hub: Hub,
+    pub kind: ApiResource,
+    pub id: ObjectId,
+    pub object: Value,
 }
 
 pub async fn suspend(subject: &Subject) -> Result<ExitCode> {
@@ -52,7 +52,7 @@ async fn conclude(Found { hub, kind, id, object }: &Found, args: &AwaitedSubject
     terminal::done(verb, &format!("{id}, which is {state}"))
 }
 
-async fn find(Subject { object: (word, name), scope }: &Subject) -> Result<Found> {
+pub async fn find(Subject { object: (word, name), scope }: &Subject) -> Result<Found> {
     let hub = Hub::connect(scope.context.as_deref()).await?;
     let kind = kind_named(word, &hub.kinds().await?)?.clone();
     let (_, objects) = hub.list_widely(&kind, scope.namespace.as_deref()).await?;

@@ -1,6 +1,7 @@
 //! The `fitout` command, with real Helm, Git, Vault and API servers.
 
 mod apply;
+mod browser;
 mod cache;
 mod checkouts;
 mod clusters;
@@ -8,15 +9,18 @@ mod connecting;
 mod default_chart;
 mod deletions;
 mod diff;
+mod estate;
 mod faults;
 mod fixture;
 mod git_charts;
+mod installation;
 mod limits;
 mod merging;
 mod model;
 mod pipeline;
 mod planted_secret;
 mod policies;
+mod previews;
 mod properties;
 mod releases;
 mod safeguards;
@@ -27,7 +31,11 @@ mod site;
 mod slips;
 mod steering;
 mod tokens;
+mod troubled_fleet;
 mod usage;
 mod vault;
 mod verify;
+mod verify_files;
+mod views;
 mod walkthrough;
+mod web_page;

@@ -45,7 +45,7 @@ fn every_command_has_examples_and_completions() {
     let repo = Repo::starter();
     let script = repo.run("completions bash").exits(0).out;
     for command in
-        "init,values,template,verify,diff,apply,vault,crds,status,cluster add,cluster rotate,cluster remove,cluster list,freeze,unfreeze,suspend,resume,reconcile,completions"
+        "init,values,template,verify,diff,apply,vault,crds,status,why,tree,check,ui,cluster add,cluster rotate,cluster remove,cluster list,rollout history,rollout approve,rollout retry,rollout undo,confirm,freeze,unfreeze,suspend,resume,reconcile,completions"
             .split(',')
     {
         assert!(repo.run(&format!("{command} --help")).exits(0).out.contains("Examples:"));
