@@ -10,7 +10,8 @@ use std::time::{Duration, SystemTime};
 use std::{env, fs};
 
 use etcetera::BaseStrategy;
-use fitout_region::{Chart, Release, Values, content_digest};
+use fitout_helm::Release;
+use fitout_region::{Chart, Values, content_digest};
 use flate2::read::GzDecoder;
 use regex::bytes::Regex;
 use serde_json::Value;

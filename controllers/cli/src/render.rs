@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use fitout_region::{Helm, HelmError, Release, Rendering, RenderingError};
+use fitout_helm::{Helm, HelmError, Release};
+use fitout_region::{Rendering, RenderingError};
 use regex::Regex;
 
 use crate::cache::{self, Cache};
@@ -67,7 +68,7 @@ impl Renderer {
     }
 
     fn template(&self, chart: &LoadedChart, service: &Service) -> Result<String> {
-        let output = self.helm.template(&chart.dir, release(service), &service.stubbed);
+        let output = service.stubbed.render(&self.helm, &chart.dir, release(service), None);
         output.map_err(|error| helm_failure(&error, chart, service))
     }
 }

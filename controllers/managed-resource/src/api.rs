@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use fitout_sdk::{LocalRef, Shared, Status};
+use fitout_health_checks::HealthCheck;
+use fitout_sdk::{Dependency, LocalRef, Shared, Status};
 use kube::CustomResource;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use serde_json::Value;
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "ManagedResource", namespaced, status = "Status")]
 #[kube(doc = "Keeps any manifests applied to a cluster.")]
+#[kube(annotation("fitout.dev/content", "Secret secretRefs[].name, ConfigMap configMapRefs[].name"))]
 #[serde(rename_all = "camelCase")]
 pub struct ManagedResourceSpec {
     /// Objects, written inline. Secrets may not be: put them in secretRefs.
@@ -31,9 +33,9 @@ pub struct ManagedResourceSpec {
     /// Labels for every object. Selectors and pod templates are left as they are.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub inject_labels: BTreeMap<String, String>,
-    /// ManagedResources in this namespace that must be Ready before anything is applied.
+    /// Objects in this namespace that must be Ready before anything is applied. Their deletion waits for this one's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub depends_on: Vec<LocalRef>,
+    pub depends_on: Vec<Dependency>,
     /// CEL expressions that judge the health of a kind, in place of the usual rules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 64))]
@@ -45,27 +47,6 @@ pub struct ManagedResourceSpec {
     pub service_account_name: Option<String>,
     #[serde(flatten)]
     pub shared: Shared,
-}
-
-/// How to judge one kind. The first of inProgress, failed and current that is true decides; with none it is in progress.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct HealthCheck {
-    /// The group and version of the kind. The check holds for every version of that group.
-    pub api_version: String,
-    /// The kind.
-    pub kind: String,
-    /// True while an object is on its way.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 1024))]
-    pub in_progress: Option<String>,
-    /// True once an object has given up.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(length(max = 1024))]
-    pub failed: Option<String>,
-    /// True while an object is healthy.
-    #[schemars(length(max = 1024))]
-    pub current: String,
 }
 
 fn default_namespace() -> String {

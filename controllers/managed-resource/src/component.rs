@@ -1,9 +1,10 @@
 //! Reads the manifests of a `ManagedResource`.
 
+use fitout_health_checks::HealthChecks;
 use fitout_sdk::{Component, Context, Desired, Error, Manifests, Object, Rbac, Reason, Result, SecretData};
 use k8s_openapi::api::core::v1::ConfigMap;
 
-use crate::{api::ManagedResource, dependencies, health_checks::HealthChecks};
+use crate::api::ManagedResource;
 
 pub struct ManagedResources;
 
@@ -27,7 +28,7 @@ impl Component for ManagedResources {
     }
 
     async fn gather(&self, resource: &ManagedResource, ctx: &Context) -> Result<Self::Inputs> {
-        let mut obstacle = match dependencies::require_ready(&resource.spec.depends_on, ctx).await {
+        let mut obstacle = match ctx.require_dependencies().await {
             Err(error) if error.reason() != Reason::DEPENDENCY_NOT_READY => return Err(error),
             waiting => waiting.err(),
         };

@@ -2,8 +2,6 @@
 
 mod api;
 mod component;
-mod dependencies;
-mod health_checks;
 
 use fitout_sdk::Program;
 

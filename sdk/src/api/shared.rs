@@ -113,6 +113,27 @@ pub struct LocalRef {
     pub name: String,
 }
 
+/// Another fitout object in the same namespace. For the field `dependsOn`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Dependency {
+    /// Its kind, which may be any fitout kind. Absent means the kind of this object.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 63), regex(pattern = r"^[A-Z][A-Za-z0-9]*$"))]
+    pub kind: Option<String>,
+    /// Its name.
+    #[schemars(length(min = 1, max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
+    pub name: String,
+}
+
+impl Dependency {
+    /// The kind and name of each object in an owner's `spec.dependsOn`.
+    pub(crate) fn all_of(owner: &Value) -> Vec<(String, String)> {
+        let listed = Vec::<Self>::deserialize(&owner["spec"]["dependsOn"]).unwrap_or_default();
+        let own_kind = owner["kind"].as_str().unwrap_or_default();
+        listed.into_iter().map(|it| (it.kind.unwrap_or_else(|| own_kind.into()), it.name)).collect()
+    }
+}
+
 /// One key of a Secret in the same namespace.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SecretKeyRef {

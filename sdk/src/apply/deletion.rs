@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use futures::future::BoxFuture;
 
 use super::{
+    decide::Decision,
     desired::{BEFORE_DELETION, Desired},
     engine::Engine,
     guard::{self, Proposal, Threshold},
@@ -28,8 +29,17 @@ pub(crate) struct Deletion<'a> {
     pub(crate) is_guarded: bool,
     /// The controller's reasons to have any deletion confirmed.
     pub(crate) doubts: Vec<String>,
-    /// Gives the objects to apply first. It is not polled unless something is really about to be deleted.
-    pub(crate) preparation: BoxFuture<'a, Result<Desired>>,
+    /// Gives the objects to apply first. It is not called unless something is really about to be deleted.
+    pub(crate) preparation: Box<dyn FnOnce(Departure) -> BoxFuture<'a, Result<Desired>> + Send + 'a>,
+}
+
+/// What the deletion of an owner means for the things that it applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// They go, but for those that are kept.
+    Removal,
+    /// Another owner takes some of them over, and not just a Namespace or a CRD.
+    Handover,
 }
 
 impl Engine<'_> {
@@ -49,13 +59,18 @@ impl Engine<'_> {
         let mut leaving = self.find_owned(&stale).await?;
         doubts.extend(self.find_heirs(&mut leaving).await?);
         let threshold = if is_guarded { Threshold::Count } else { Threshold::None };
+        let cause = guard::cause(&doubts);
         let proposal = Proposal { stale: &stale, leaving: &leaving, threshold, doubts };
         if let Err(held) = self.with_inventory(|inventory| guard::check(&self.owner, inventory, proposal)) {
-            self.hold(leaving, true);
+            self.hold(leaving, &cause, true);
             return Err(held);
         }
         let is_prepared = self.with_inventory(|inventory| inventory.is_ready_to_delete);
-        if !is_prepared && orphaned.is_empty() && !leaving.is_empty() && self.prepare(preparation.await?).await? {
+        let mut handed_over = leaving.iter().filter(|it| it.decision() == Decision::HandOver).map(|it| &it.key.id);
+        let is_handover = handed_over.any(|id| !id.is_namespace() && !id.is_crd());
+        let departure = if is_handover { Departure::Handover } else { Departure::Removal };
+        let needs_preparation = !is_prepared && orphaned.is_empty() && !leaving.is_empty();
+        if needs_preparation && self.prepare(preparation(departure).await?).await? {
             stale = self.recorded_on(&deleted);
             leaving = self.find_owned(&stale).await?;
             self.find_heirs(&mut leaving).await?;

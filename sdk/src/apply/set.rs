@@ -16,6 +16,7 @@ use super::{
     guard,
     kind_client::KindClient,
     rebuild::Evidence,
+    rollback::remember_finished_jobs,
     stage::Stage,
     validate::{ValidObject, ValidSet},
 };
@@ -52,7 +53,7 @@ impl Engine<'_> {
 
         let unsettled = self.with_inventory(|inventory| guard::to_mark_unsettled(&self.owner, inventory, &set));
         let mut applied = self.apply_in_order(&set, &new, &unsettled).await;
-        if applied.faults.is_empty() && applied.results.values().all(Result::is_ok) {
+        if applied.faults.is_empty() && applied.is_complete() && set.held_step.is_none() {
             match self.prune(&set).await {
                 Ok(()) => {
                     let is_healthy = applied.problems.is_empty();
@@ -107,6 +108,7 @@ impl Engine<'_> {
 
         let new = self.with_inventory(|inventory| {
             guard::age(inventory, self.owner.now);
+            remember_finished_jobs(&self.owner, inventory, set);
             let keys = set.objects.iter().map(|object| &object.key);
             let new: HashSet<_> = keys.filter(|key| !inventory.records.contains_key(key)).collect();
             for key in &new {
@@ -144,6 +146,7 @@ impl Engine<'_> {
                     has_failed = applied.faults.iter().any(|fault| holds_back(fault, stage, set));
                 }
             }
+            is_blocked |= set.held_step.is_some_and(|held| step >= held);
             let outcomes = self.apply_batch(&objects, new, unsettled, is_blocked || has_failed).await;
             for (object, outcome) in objects.iter().zip(outcomes) {
                 let result = match outcome {

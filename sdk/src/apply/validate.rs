@@ -46,7 +46,9 @@ pub(super) struct ValidSet {
     pub(super) pending: BTreeMap<InventoryKey, String>,
     /// Optional objects whose kind is not served, and so whose scope is not known.
     skipped: Vec<InventoryKey>,
+    pub(super) held_step: Option<u16>,
     pub(super) is_guarded: bool,
+    knows_its_state: bool,
     pub(super) doubts: Vec<String>,
     pub(super) empty_inputs: Vec<String>,
     pub(super) released: Vec<ObjectId>,
@@ -66,7 +68,9 @@ impl Engine<'_> {
         std::mem::take(&mut desired.notes).into_iter().for_each(|note| self.note(note));
         let defined = self.defined_kinds(&desired);
         let mut set = ValidSet {
+            held_step: desired.held_step,
             is_guarded: desired.is_guarded,
+            knows_its_state: desired.knows_its_state,
             doubts: desired.doubts,
             empty_inputs: desired.empty_inputs,
             released: desired.released,
@@ -163,7 +167,7 @@ impl ValidSet {
             })
         };
         // While inputs are missing, state that was not asked for may merely not have been reached.
-        let lacks_inputs = !(self.problems.is_empty() && self.pending.is_empty());
+        let lacks_inputs = !(self.knows_its_state || (self.problems.is_empty() && self.pending.is_empty()));
         let is_needed = |key, record| record == Record::State && (lacks_inputs || owner.used_state.contains(key));
         let records = inventory.records.iter();
         let stale =

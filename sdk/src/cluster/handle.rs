@@ -104,7 +104,7 @@ impl Cluster {
 
     /// Whether its `TargetCluster` is frozen. Then every write through it fails, but for a request of a token.
     pub fn is_frozen(&self) -> bool {
-        self.guard.as_ref().is_some_and(|guard| guard.hold.lock().check_freeze().is_err())
+        self.guard.as_ref().is_some_and(|guard| !guard.passes_freeze && guard.hold.lock().check_freeze().is_err())
     }
 
     pub(crate) fn is_hub(&self) -> bool {
@@ -132,7 +132,7 @@ impl Cluster {
         self.check_namespace(&id.namespace).map_err(|error| error.about(id))
     }
 
-    fn check_namespace(&self, namespace: &str) -> Result<()> {
+    pub(super) fn check_namespace(&self, namespace: &str) -> Result<()> {
         match &self.confined_to {
             Some(own) if **own != *namespace => {
                 let message = format!(
@@ -147,7 +147,7 @@ impl Cluster {
 }
 
 /// The namespace that a request's object is in. It is empty for a cluster-scoped one, such as a Namespace itself.
-fn namespace_in(path: &str) -> &str {
+pub(super) fn namespace_in(path: &str) -> &str {
     let segments: Vec<&str> = path.split('/').skip(1).collect();
     match segments[..] {
         _ if segments.contains(&"..") => "",

@@ -4,7 +4,7 @@ use std::io::Read;
 
 use serde::Deserialize;
 use serde_json::Value;
-use serde_saphyr::{Spanned, budget::BudgetBreach};
+use serde_saphyr::{DuplicateKeyPolicy, Spanned, budget::BudgetBreach};
 
 use super::{
     error::{Error, Result},
@@ -37,6 +37,7 @@ pub struct Manifests {
     empty_files: Vec<String>,
     bytes: usize,
     values: usize,
+    last_key_wins: bool,
 }
 
 impl Manifests {
@@ -62,6 +63,24 @@ impl Manifests {
         self.bytes = self.bytes.max(before + content.len());
         self.empty_files.extend((self.count() == count).then(|| place.to_owned()));
         Ok(())
+    }
+
+    /// The documents of one file, each with its first line, whether or not they are Kubernetes objects.
+    pub fn documents_of(place: &str, content: &[u8]) -> Result<Vec<(u64, Value)>> {
+        Self::default().file(place, content)
+    }
+
+    /// Like [`documents_of`](Self::documents_of), but of a key that is given twice the last counts, as in Helm.
+    pub fn documents_as_helm_reads(place: &str, content: &[u8]) -> Result<Vec<(u64, Value)>> {
+        Self { last_key_wins: true, ..Self::default() }.file(place, content)
+    }
+
+    fn file(&self, place: &str, content: &[u8]) -> Result<Vec<(u64, Value)>> {
+        if content.len() > MAX_BYTES {
+            return Err(too_big(place));
+        }
+        let text = decode(content).map_err(|fault| invalid(place, fault))?;
+        self.documents(place, &text)
     }
 
     /// Adds an object, or the items of a `List`.
@@ -145,6 +164,7 @@ impl Manifests {
         budget.enforce_alias_anchor_ratio = false;
         serde_saphyr::options! {
             budget: Some(budget),
+            duplicate_keys: if self.last_key_wins { DuplicateKeyPolicy::LastWins } else { DuplicateKeyPolicy::Error },
             emit_comments: false,
             with_snippet: false,
             // As in kubectl, `defaultMode: 0644` is octal.

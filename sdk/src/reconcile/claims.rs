@@ -11,6 +11,7 @@ use crate::{
     api::{
         inventory::{Inventory, InventoryKey, Side},
         mark::Mark,
+        shared::Dependency,
     },
     apply::engine::OtherClaims,
     client::{
@@ -38,6 +39,8 @@ pub(crate) struct Claims {
     pub(crate) awaited: Vec<InventoryKey>,
     /// It is new, and waits for an input without which it cannot say what it wants.
     pub(crate) is_undecided: bool,
+    /// The kind and name of each owner that has to outlast what this one has applied.
+    pub(crate) depends_on: Vec<(String, String)>,
 }
 
 impl Claims {
@@ -47,13 +50,14 @@ impl Claims {
 
     pub(crate) fn from_parts(object: &Value, status: &Value) -> Self {
         let cluster = object["spec"]["clusterRef"]["name"].as_str().map(Into::into);
-        if object.is_deleting() {
-            return Self { cluster, ..Self::default() };
-        }
         let inventory = Inventory::read(status).ok().flatten().unwrap_or_default();
+        let is_new = inventory.records.values().all(|record| record.fields().is_none());
+        let depends_on = if is_new && !object.is_deleting() { Vec::new() } else { Dependency::all_of(object) };
+        if object.is_deleting() {
+            return Self { cluster, depends_on, ..Self::default() };
+        }
         let reason = status["conditions"].items().iter().find(|it| it["type"] == "Ready").map(|it| it["reason"].text());
         let waits_for = |wanted: Reason| reason == Some(wanted.as_str());
-        let is_new = inventory.records.values().all(|record| record.fields().is_none());
         let has_said_nothing = inventory.records.is_empty();
         Self {
             cluster,
@@ -61,11 +65,12 @@ impl Claims {
             is_undecided: (is_new && (waits_for(Reason::SECRET_NOT_FOUND) || waits_for(Reason::CONFIG_MAP_NOT_FOUND)))
                 || (has_said_nothing && (waits_for(Reason::DEPENDENCY_NOT_READY) || waits_for(Reason::SUSPENDED))),
             awaited: inventory.awaited(),
+            depends_on,
         }
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.awaited.is_empty() && !self.is_undecided
+        self.awaited.is_empty() && !self.is_undecided && self.depends_on.is_empty()
     }
 }
 
@@ -83,7 +88,9 @@ impl Context {
 
     pub(super) async fn find_other_claims(&self) -> Result<OtherClaims> {
         let mut found = OtherClaims::default();
-        for (id, claims) in self.claimants().await?.into_iter().filter(|(id, _)| id != self.id()) {
+        let claimants = self.claimants().await?;
+        self.await_dependents(&claimants)?;
+        for (id, claims) in claimants.into_iter().filter(|(id, _)| id != self.id()) {
             let is_neighbour = id.namespace == self.id().namespace && claims.cluster.as_deref() == self.cluster_name();
             if claims.is_undecided && is_neighbour && id.kind == self.id().kind {
                 Cluster::new(self.env.hub.clone(), self.reads.clone())

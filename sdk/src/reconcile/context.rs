@@ -211,6 +211,11 @@ impl Context {
         status.map_mut().extend(set.map(|(key, value)| (key.clone(), value.clone())));
     }
 
+    /// The kind's own fields of status, as they were stored or last set. Any that cannot be read give the default.
+    pub fn status<Own: serde::de::DeserializeOwned + Default>(&self) -> Own {
+        Own::deserialize(&self.draft.lock().status).unwrap_or_default()
+    }
+
     /// Adds a line to `status.notes`, for this reconcile.
     pub fn note(&self, note: impl Into<String>) {
         let (note, notes) = (note.into(), &mut self.draft.lock().notes);
@@ -271,6 +276,11 @@ impl Context {
             Side::Hub => &self.mark,
             Side::Target => &self.mark_on_target,
         }
+    }
+
+    /// Whether a roll-out is returning this object to an earlier revision.
+    pub fn is_rollback(&self) -> bool {
+        self.directions().is_rollback
     }
 
     pub(crate) fn directions(&self) -> Directions {

@@ -30,7 +30,7 @@ pub(crate) struct Registered {
     pub(crate) crd: fn() -> Value,
     pub(crate) rbac: Rbac,
     pub(crate) handler: Box<dyn Handler>,
-    pub(crate) is_component: bool,
+    pub(crate) has_preview: bool,
     pub(crate) carries_manifests: bool,
     pub(crate) guards_deletion: bool,
     pub(crate) defaults: u32,
@@ -55,14 +55,14 @@ impl Registered {
     pub(crate) fn component<C: Component>(component: C) -> Self {
         let plain = Self::new::<C::Kind>(component.rbac(), Box::new(OfComponent(Arc::new(component))));
         let carries_manifests = C::CARRIES_MANIFESTS || plain.carries_manifests || holds_objects(&(plain.crd)());
-        Self { is_component: true, carries_manifests, defaults: C::DEFAULTS, ..plain }
+        Self { has_preview: true, carries_manifests, defaults: C::DEFAULTS, ..plain }
     }
 
     pub(crate) fn reconciler<R: Reconciler>(reconciler: R) -> Self {
         let plain = Self::new::<R::Kind>(reconciler.rbac(), Box::new(OfReconciler(reconciler)));
         Self {
             carries_manifests: R::CARRIES_MANIFESTS || plain.carries_manifests,
-            is_component: R::HAS_PREVIEW,
+            has_preview: R::HAS_PREVIEW,
             guards_deletion: R::GUARDS_DELETION,
             debounce: R::DEBOUNCE,
             defaults: R::DEFAULTS,
@@ -78,7 +78,7 @@ impl Registered {
             carries_manifests: rbac.may_write_anything(),
             rbac,
             handler,
-            is_component: false,
+            has_preview: false,
 
             guards_deletion: false,
             debounce: Duration::ZERO,
@@ -117,7 +117,12 @@ impl<C: Component> Handler for OfComponent<C> {
         Box::pin(async { Ok(()) })
     }
 
-    fn before_deletion<'a>(&'a self, object: &'a Value, ctx: &'a Context, _: Departure) -> BoxFuture<'a, Result<Desired>> {
+    fn before_deletion<'a>(
+        &'a self,
+        object: &'a Value,
+        ctx: &'a Context,
+        _: Departure,
+    ) -> BoxFuture<'a, Result<Desired>> {
         Box::pin(async {
             match typed(object) {
                 Ok(object) => self.0.before_deletion(&object, ctx).await,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::context::Context;
 use crate::{
     api::crd::Kind,
-    apply::desired::Desired,
+    apply::{deletion::Departure, desired::Desired},
     model::{error::Result, rbac::Rbac},
 };
 
@@ -83,6 +83,8 @@ pub trait Reconciler: Send + Sync + 'static {
     const CARRIES_MANIFESTS: bool = false;
     /// Whether deleting an object that has applied more than 10 others needs confirmation.
     const GUARDS_DELETION: bool = false;
+    /// Whether `diff` may run it. Then it has to heed [`Context::is_preview`], and `clean_up` is left out.
+    const HAS_PREVIEW: bool = false;
     /// How long to wait after an input changes, so that a burst of changes makes one reconcile.
     const DEBOUNCE: Duration = Duration::ZERO;
 
@@ -95,6 +97,22 @@ pub trait Reconciler: Send + Sync + 'static {
     /// Undoes `reconcile`, for a deleted object. Only `Ok` lets the object go: to wait, return
     /// [`Error::waiting`](crate::Error::waiting). What [`Context::apply`] applied is removed afterwards.
     fn clean_up(&self, _object: &Self::Kind, _ctx: &Context) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Runs after `clean_up` and any confirmation, while something that was applied is still to be removed. Only `Ok`
+    /// lets the removal go on. It runs again at each try, and never when objects are orphaned.
+    fn before_removal(
+        &self,
+        _object: &Self::Kind,
+        _ctx: &Context,
+        _departure: Departure,
+    ) -> impl Future<Output = Result<()>> + Send {
+        async { Ok(()) }
+    }
+
+    /// Runs once all that was applied is gone, [stored state](Context::store) included. Only `Ok` lets the object go.
+    fn after_removal(&self, _object: &Self::Kind, _ctx: &Context) -> impl Future<Output = Result<()>> + Send {
         async { Ok(()) }
     }
 

@@ -55,6 +55,7 @@ pub struct Conformance {
     flags: Vec<(String, String)>,
     variables: Vec<(String, String)>,
     secrets: Vec<String>,
+    transient: Vec<String>,
     has_settled: Arc<dyn Fn(&Value) -> bool + Send + Sync>,
     outside: Option<Box<dyn Fn() -> LocalBoxFuture<'static, Value>>>,
     services: Vec<Service>,
@@ -86,6 +87,7 @@ impl Conformance {
             flags: Vec::new(),
             variables: Vec::new(),
             secrets: Vec::new(),
+            transient: Vec::new(),
             has_settled: Arc::new(|object| condition(object, "Ready")["status"] == "True"),
             outside: None,
             services: Vec::new(),
@@ -149,6 +151,12 @@ impl Conformance {
     /// A value that must appear in no log, Event, status, metric or span. The targets' tokens are such already.
     pub fn secret(mut self, value: impl ToString) -> Self {
         self.secrets.push(value.to_string());
+        self
+    }
+
+    /// The name of an object that the controller creates and deletes again within a phase, outside any change set.
+    pub fn transient(mut self, name: &str) -> Self {
+        self.transient.push(format!("/{name}"));
         self
     }
 

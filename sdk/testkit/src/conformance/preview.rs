@@ -83,6 +83,7 @@ impl Previewer {
             let address = address(world, entry, text(entry, "/apiVersion")).await;
             changes.entry(address).or_default().push(text(entry, "/action").into());
         }
+        changes.retain(|(_, path), _| !world.is_transient(path));
         Preview { previewer: self, phase, changes, logged: world.controller.logs().len() }
     }
 
@@ -144,6 +145,9 @@ impl Preview<'_> {
             let path = object_path(write);
             let is_subresource = write.path.len() > path.len();
             if !world.sites.contains_key(cluster) || is_subresource || world.is_subject(cluster, &path) {
+                continue;
+            }
+            if world.is_transient(&path) {
                 continue;
             }
             let address = (cluster.clone(), path);

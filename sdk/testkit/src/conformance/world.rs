@@ -107,6 +107,10 @@ impl<'a> World<'a> {
         self.subjects.iter().any(|subject| subject.0 == cluster && subject.1 == path)
     }
 
+    pub(super) fn is_transient(&self, path: &str) -> bool {
+        self.suite.transient.iter().any(|name| path.ends_with(name))
+    }
+
     pub(super) fn move_hub(&mut self, new: Site) {
         self.touched.get_mut().1.insert(HUB.into(), new.proxy.mark());
         self.sites.insert(HUB.into(), new);

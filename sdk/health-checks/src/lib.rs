@@ -1,18 +1,40 @@
-//! `spec.healthChecks`. CEL is here and not in the SDK, so that no other binary links it.
+//! `spec.healthChecks`. CEL is here and not in the SDK, so that only the kinds with that field link it.
 
 use std::{collections::HashMap, sync::Arc, thread, time::Duration};
 
 use cel::{Context, Deadline, Env, ExecutionError, IdedExpr, RuntimeOptions};
 use fitout_sdk::{Error, Health, Object, ObjectId, Reason, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::api::HealthCheck;
 
 /// Over all the loops of one expression.
 const MAX_ITERATIONS: u64 = 10_000;
 const MAX_TIME: Duration = Duration::from_millis(250);
 const MAX_DEPTH: u16 = 24;
 
+/// How to judge one kind. The first of inProgress, failed and current that is true decides; with none it is in progress.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HealthCheck {
+    /// The group and version of the kind. The check holds for every version of that group.
+    pub api_version: String,
+    /// The kind.
+    pub kind: String,
+    /// True while an object is on its way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub in_progress: Option<String>,
+    /// True once an object has given up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(length(max = 1024))]
+    pub failed: Option<String>,
+    /// True while an object is healthy.
+    #[schemars(length(max = 1024))]
+    pub current: String,
+}
+
+/// A list of [`HealthCheck`]s, ready to run.
 pub struct HealthChecks(Vec<Arc<Check>>);
 
 struct Check {

@@ -1,0 +1,104 @@
+//! The delete hooks. Their progress is in status, because the Addon's state is deleted between the two events.
+
+use fitout_sdk::{ContentId, Context, Departure, Error, Reason, Result, checksum};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{
+    api::{Addon, Facts},
+    hooks::{Event, Hooks, Progress},
+    record::Record,
+    rendering::Rendering,
+};
+
+const WAY_OUT: &str = "To delete without hooks, set spec.skipHooks";
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Uninstall {
+    /// The stored rendering that holds the hooks.
+    rendering: ContentId,
+    /// The namespace of the release.
+    namespace: String,
+    /// The hooks whose turn it is: PreDelete, PostDelete or Done. Handover means that none run.
+    stage: Stage,
+    /// How far those have come.
+    progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+enum Stage {
+    PreDelete,
+    PostDelete,
+    Done,
+    Handover,
+}
+
+pub async fn before_removal(addon: &Addon, ctx: &Context, departure: Departure) -> Result<()> {
+    let Some(mut uninstall) = begin(addon, ctx).await? else { return Ok(()) };
+    if uninstall.stage != Stage::PreDelete {
+        return Ok(());
+    }
+    // Recorded, because at the next try the objects are the heir's, and the rest would look like an uninstall.
+    if departure == Departure::Handover {
+        return Uninstall { stage: Stage::Handover, ..uninstall }.save(ctx).await;
+    }
+    uninstall.run(Event::PreDelete, addon, ctx).await?;
+    let progress = Progress::new(uninstall.progress.run.clone());
+    Uninstall { stage: Stage::PostDelete, progress, ..uninstall }.save(ctx).await
+}
+
+pub async fn after_removal(addon: &Addon, ctx: &Context) -> Result<()> {
+    match ctx.status::<Facts>().uninstall.filter(|uninstall| uninstall.stage == Stage::PostDelete) {
+        Some(mut uninstall) => {
+            uninstall.run(Event::PostDelete, addon, ctx).await?;
+            // The rendering is collected next, so a further try must not need it.
+            Uninstall { stage: Stage::Done, ..uninstall }.save(ctx).await
+        }
+        None => Ok(()),
+    }
+}
+
+/// `None` if there are no hooks to run. A release that was never applied in full may name objects of someone else.
+async fn begin(addon: &Addon, ctx: &Context) -> Result<Option<Uninstall>> {
+    if let Some(begun) = ctx.status::<Facts>().uninstall {
+        return Ok(Some(begun));
+    }
+    if addon.spec.skip_hooks {
+        return Ok(None);
+    }
+    let record = Record::load(ctx).await.map_err(|error| error.remedy(WAY_OUT))?;
+    let release = record.as_ref().and_then(Record::last_applied).filter(|release| release.has_delete_hooks);
+    Ok(release.map(|release| Uninstall {
+        rendering: release.rendering.clone(),
+        namespace: release.namespace.clone(),
+        stage: Stage::PreDelete,
+        progress: Progress::new(checksum(&json!([addon.metadata.uid, release.rendering]))),
+    }))
+}
+
+impl Uninstall {
+    async fn run(&mut self, event: Event, addon: &Addon, ctx: &Context) -> Result<()> {
+        if addon.spec.skip_hooks {
+            return Ok(());
+        }
+        let lost = || Error::stalled(Reason::UNREADABLE_STATE, "the rendering with its delete hooks is missing");
+        let rendering = Rendering::load(&self.rendering, ctx).await?.ok_or_else(|| lost().remedy(WAY_OUT))?;
+        let target = ctx.target().await?;
+        let hooks = Hooks::of(Some(event), &rendering.hooks, &self.namespace, &target, ctx);
+        if ctx.is_preview() {
+            hooks.foresee();
+            return Ok(());
+        }
+        while let Some(progress) = hooks.advance(&self.progress).await.map_err(|error| error.remedy(WAY_OUT))? {
+            self.progress = progress;
+            self.save(ctx).await?;
+        }
+        Ok(())
+    }
+
+    async fn save(&self, ctx: &Context) -> Result<()> {
+        ctx.set_status(&Facts { uninstall: Some(self.clone()), resolved: None });
+        ctx.save_status().await
+    }
+}
