@@ -82,6 +82,11 @@ pub(crate) struct Inventory {
     pub(crate) pruned_kinds: BTreeSet<InventoryKey>,
     /// The inputs that were already empty at the last prune.
     pub(crate) empty_inputs: Vec<String>,
+    /// The objects whose deletion waits for confirmation, and the token that confirms it.
+    pub(crate) held: BTreeSet<InventoryKey>,
+    pub(crate) held_token: Option<String>,
+    /// The renderings of Jobs that completed and have left the set since, oldest first. A rollback does not run them.
+    pub(crate) finished_jobs: Vec<Digest>,
     /// The owner is being deleted, and the work that comes before that has finished.
     pub(crate) is_ready_to_delete: bool,
 }
@@ -102,6 +107,7 @@ impl Inventory {
         self.records.remove(key);
         self.steps.remove(key);
         self.ages.remove(key);
+        self.held.remove(key);
     }
 
     pub(crate) fn age(&self, key: &InventoryKey) -> Age {
@@ -119,7 +125,7 @@ impl Inventory {
     pub(crate) fn jobs(&self) -> Self {
         let jobs = self.records.iter().filter(|(_, record)| matches!(record, Record::Job { .. }));
         let records = jobs.map(|(key, record)| (key.clone(), *record)).collect();
-        Self { cluster: self.cluster.clone(), records, ..Self::default() }
+        Self { cluster: self.cluster.clone(), records, finished_jobs: self.finished_jobs.clone(), ..Self::default() }
     }
 
     pub(crate) fn record(&self, key: &InventoryKey) -> Record {

@@ -37,6 +37,12 @@ pub(crate) struct StoredInventory {
     /// The inputs that were already empty at the last prune.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     empty_inputs: Vec<String>,
+    /// The value of the annotation fitout.dev/confirm-prune that confirms the deletion of the held objects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_token: Option<String>,
+    /// The checksums of Jobs that completed under earlier revisions of a roll-out. A rollback does not run them again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    finished_jobs: Vec<String>,
     /// Whether the work that comes before deletion has finished.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     ready_to_delete: bool,
@@ -62,6 +68,9 @@ struct Group {
     /// How far the change that added them has come. Absent means Settled.
     #[serde(default, skip_serializing_if = "is_default")]
     age: Age,
+    /// Whether their deletion waits for confirmation.
+    #[serde(default, skip_serializing_if = "is_default")]
+    held: bool,
     /// Each is a name, and after a slash what is known of the object.
     objects: Vec<String>,
 }
@@ -119,15 +128,18 @@ impl Inventory {
             kept: stored.kept.into_iter().map(Reference::into_key).collect(),
             pruned_kinds: stored.pruned_kinds.into_iter().map(Reference::into_key).collect(),
             empty_inputs: stored.empty_inputs,
+            held_token: stored.held_token,
+            finished_jobs: stored.finished_jobs.iter().filter_map(|rendering| rendering.parse().ok()).collect(),
             ..Self::default()
         };
         for (side, groups) in [(Side::Hub, stored.hub), (Side::Target, stored.target)] {
-            for Group { api_version, kind, namespace, step, age, objects } in groups {
+            for Group { api_version, kind, namespace, step, age, held, objects } in groups {
                 for entry in objects {
                     let (name, record) = Record::read(&entry).ok_or_else(damaged)?;
                     let key = InventoryKey { side, id: ObjectId::new(&api_version, &kind, &namespace, name) };
                     inventory.set_step(&key, step);
                     inventory.set_age(&key, age);
+                    inventory.held.extend(held.then(|| key.clone()));
                     inventory.records.insert(key, record);
                 }
             }
@@ -145,15 +157,17 @@ impl Inventory {
             kept: self.kept.iter().map(Reference::of).collect(),
             pruned_kinds: self.pruned_kinds.iter().map(Reference::of).collect(),
             empty_inputs: self.empty_inputs.clone(),
+            held_token: self.held_token.clone(),
+            finished_jobs: self.finished_jobs.iter().map(ToString::to_string).collect(),
             hub: Vec::new(),
             target: Vec::new(),
         };
         for (key @ InventoryKey { side, id }, record) in &self.records {
-            let (step, age) = (self.step(key), self.age(key));
+            let (step, age, held) = (self.step(key), self.age(key), self.held.contains(key));
             let groups = if *side == Side::Hub { &mut stored.hub } else { &mut stored.target };
             let holds = |group: &&mut Group| {
-                (&group.api_version, &group.kind, &group.namespace, group.step, group.age)
-                    == (&id.api_version, &id.kind, &id.namespace, step, age)
+                (&group.api_version, &group.kind, &group.namespace, group.step, group.age, group.held)
+                    == (&id.api_version, &id.kind, &id.namespace, step, age, held)
             };
             match groups.last_mut().filter(holds) {
                 Some(group) => group.objects.push(record.write(&id.name)),
@@ -163,6 +177,7 @@ impl Inventory {
                     namespace: id.namespace.clone(),
                     step,
                     age,
+                    held,
                     objects: vec![record.write(&id.name)],
                 }),
             }

@@ -51,6 +51,10 @@ pub(super) struct DesiredObject {
 }
 
 impl Desired {
+    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.iter().map(|desired| &desired.object)
+    }
+
     /// Wants an object on the target, which is the hub for an object with no `clusterRef`.
     pub fn on_target(&mut self, object: impl Into<Object>) -> &mut Self {
         self.objects.push(DesiredObject { side: Side::Target, step: self.step, object: object.into() });

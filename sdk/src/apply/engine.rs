@@ -18,6 +18,7 @@ use super::{
 };
 use crate::{
     api::{
+        directions::Directions,
         inventory::{Inventory, InventoryKey, Side},
         mark::Mark,
         shared::{IgnoreFields, Lifecycle},
@@ -58,10 +59,13 @@ pub(crate) struct Owner<'a> {
     /// `status.notes`, as the last reconcile left them.
     pub(crate) earlier_notes: Vec<String>,
     pub(crate) rbac: &'a Rbac,
+    /// Its objects are a user's, and not the controller's own.
+    pub(crate) carries_manifests: bool,
     /// The user asked for every object to be applied again.
     pub(crate) is_forced: bool,
     /// What to report for a change that has to wait, if the target is frozen.
     pub(crate) freeze: Option<Error>,
+    pub(crate) directions: Directions,
     /// The value of `fitout.dev/confirm-prune`.
     pub(crate) confirmation: Option<&'a str>,
     /// The values of `fitout.dev/accept-job` and `fitout.dev/rerun-job`.
@@ -91,6 +95,12 @@ impl Owner<'_> {
     pub(super) fn annotate(&self, key: &str, value: impl std::fmt::Display) -> String {
         let (ObjectId { namespace, name, .. }, api) = (self.id, &self.resource.api);
         format!("kubectl annotate --overwrite -n {namespace} {}.{} {name} {key}={value}", api.plural, api.group)
+    }
+
+    /// The command that shows its held deletion, and asks.
+    pub(super) fn confirm(&self) -> String {
+        let ObjectId { namespace, name, kind, .. } = self.id;
+        format!("fitout confirm -n {namespace} {}/{name}", kind.to_lowercase())
     }
 
     /// With no `clusterRef`, the target is the hub.

@@ -67,13 +67,19 @@ impl Knowledge {
 
 impl Execution<'_> {
     pub(super) async fn run(&self) -> Result<Outcome> {
-        self.decide_and_act().await.map_err(|error| error.about(self.item.object.title()))
+        let outcome = self.decide_and_act().await.or_else(|error| self.unless_crd_cannot_return(error));
+        outcome.map_err(|error| error.about(self.item.object.title()))
     }
 
     async fn decide_and_act(&self) -> Result<Outcome> {
         let mut known = Knowledge { live: self.client.cached(self.id()), ..Knowledge::default() };
         if known.live.is_none() {
             self.record_end_of_job();
+        }
+        if self.engine.owner.directions.is_rollback
+            && let Some(outcome) = Box::pin(self.skip_finished_job(&mut known)).await?
+        {
+            return Ok(outcome);
         }
         for _ in 0..ATTEMPTS {
             if let Some(live) = known.live.as_mut().filter(|_| self.engine.owner.inherited.contains(&self.item.key)) {

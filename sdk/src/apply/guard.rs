@@ -95,7 +95,7 @@ pub(super) fn to_mark_unsettled<'s>(
     set: &'s ValidSet,
 ) -> HashSet<&'s InventoryKey> {
     let stale = set.stale(owner, inventory);
-    if !(set.is_guarded && is_held(inventory, &stale, &Vec::from_iter(&stale))) {
+    if owner.directions.skips_guard || !(set.is_guarded && is_held(inventory, &stale, &Vec::from_iter(&stale))) {
         return HashSet::new();
     }
     set.objects.iter().map(|object| &object.key).filter(|key| inventory.age(key) == Age::Unsettled).collect()
@@ -141,10 +141,21 @@ pub(super) enum Threshold {
     Count,
 }
 
+/// Why a deletion with these doubts, which may be none, is held.
+pub(super) fn cause(doubts: &[String]) -> String {
+    const NAMED: usize = 3;
+    match doubts {
+        [] => format!("it would delete the whole set, or more than {FEW} objects"),
+        _ => doubts[..doubts.len().min(NAMED)].join("; "),
+    }
+}
+
 /// The token covers all that is `stale`, not only what is still there, so that it outlasts a crash in mid-prune.
 /// Its digests cover the UIDs, so that it does not confirm the same names another time.
-pub(super) fn check(owner: &Owner, inventory: &Inventory, proposal: Proposal) -> Result<()> {
+pub(super) fn check(owner: &Owner, inventory: &mut Inventory, proposal: Proposal) -> Result<()> {
     const LISTED: usize = 20;
+    inventory.held.clear();
+    inventory.held_token = None;
     let Proposal { stale, leaving, threshold, doubts } = proposal;
     let is_asked_for = |key: &&InventoryKey| inventory.is_guarded(key) && inventory.step(key) != BEFORE_DELETION;
     let doomed = leaving.iter().filter(|leaving| leaving.decision() == Decision::Delete);
@@ -168,10 +179,12 @@ pub(super) fn check(owner: &Owner, inventory: &Inventory, proposal: Proposal) ->
         list += &format!(" and {} more", doomed.len() - LISTED);
     }
     let because: String = doubts.iter().take(LISTED).map(|doubt| format!("{doubt}; ")).collect();
-    let command = owner.annotate(names::CONFIRM_PRUNE, token);
+    let (command, annotate) = (owner.confirm(), owner.annotate(names::CONFIRM_PRUNE, &token));
+    inventory.held = doomed.into_iter().cloned().collect();
+    inventory.held_token = Some(token);
     Err(Error::stalled(
         Reason::PRUNE_HELD,
-        format!("{because}this would delete {list}. If that is meant, run: {command}"),
+        format!("{because}this would delete {list}. If that is meant, run: {command}. Or: {annotate}"),
     ))
 }
 

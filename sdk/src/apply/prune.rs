@@ -11,6 +11,7 @@ use super::{
     engine::{Engine, IN_PARALLEL, Mode, OtherClaims, Versions},
     guard::{self, Proposal, Threshold},
     kind_client::KindClient,
+    nested,
     stage::Stage,
     validate::ValidSet,
 };
@@ -76,14 +77,17 @@ impl Engine<'_> {
         let mut doubts = self.find_heirs(&mut leaving).await?;
 
         let is_sensitive = set.objects.is_empty() || set.objects.iter().any(|item| item.object.sensitive);
-        let verdict = self.with_inventory(|inventory| {
-            let emptied = set.empty_inputs.iter().filter(|input| !inventory.empty_inputs.contains(input));
+        let (cause, verdict) = self.with_inventory(|inventory| {
+            let is_judged = !self.owner.directions.skips_guard;
+            let emptied = set.empty_inputs.iter().filter(|input| is_judged && !inventory.empty_inputs.contains(input));
             doubts.extend(emptied.map(|input| format!("{input} holds no objects")).chain(set.doubts.iter().cloned()));
-            let threshold = if set.is_guarded { Threshold::Share } else { Threshold::None };
-            guard::check(&self.owner, inventory, Proposal { stale: &stale, leaving: &leaving, threshold, doubts })
+            let threshold = if set.is_guarded && is_judged { Threshold::Share } else { Threshold::None };
+            let cause = guard::cause(&doubts);
+            let proposal = Proposal { stale: &stale, leaving: &leaving, threshold, doubts };
+            (cause, guard::check(&self.owner, inventory, proposal))
         });
         if let Err(held) = verdict {
-            self.hold(leaving, is_sensitive);
+            self.hold(leaving, &cause, is_sensitive);
             return Err(held);
         }
         for id in self.remove(&stale, leaving, Terminating::Ignored, is_sensitive).await? {
@@ -97,6 +101,10 @@ impl Engine<'_> {
     pub(super) async fn find_owned(&self, keys: &[InventoryKey]) -> Result<Vec<Leaving>> {
         let mut searches = Vec::new();
         for key in keys {
+            // An owner that is among its own manifests would wait for itself to go.
+            if key.side == Side::Hub && key.id == *self.owner.id {
+                continue;
+            }
             let cluster = self.cluster(key.side).await?;
             cluster.check_reach(&key.id)?;
             // With its kind, the object is gone.
@@ -148,14 +156,30 @@ impl Engine<'_> {
             it.client.resource.is_fitout && !it.live.state.is_written_by_us && it.decision() == Decision::Delete
         };
         let restored = leaving.iter().filter(is_unproven).map(|it| format!("{} was restored or copied", it.key.id));
-        Ok(waiting.chain(restored).collect())
+        let mut doubts: Vec<String> = waiting.chain(restored).collect();
+        doubts.extend(self.find_nested_owners(leaving).await?);
+        Ok(doubts)
+    }
+
+    /// Names the fitout objects among a user's manifests that would take something with them.
+    async fn find_nested_owners(&self, leaving: &[Leaving]) -> Result<Vec<String>> {
+        let is_doomed_owner = |it: &&Leaving| it.client.resource.is_fitout && it.decision() == Decision::Delete;
+        let doomed = Vec::from_iter(leaving.iter().filter(|_| self.owner.carries_manifests).filter(is_doomed_owner));
+        let mut doubts = Vec::new();
+        for Leaving { key, client, .. } in doomed {
+            let live = client.peek(&key.id).await.map_err(|error| error.about(&key.id))?;
+            if live.as_ref().is_some_and(nested::may_have_applied) {
+                doubts.push(format!("{} would take what it has applied with it", key.id));
+            }
+        }
+        Ok(doubts)
     }
 
     /// While deletions wait for confirmation, nothing else leaves the set either.
-    pub(super) fn hold(&self, leaving: Vec<Leaving>, is_sensitive: bool) {
+    pub(super) fn hold(&self, leaving: Vec<Leaving>, cause: &str, is_sensitive: bool) {
         for leaving in leaving.into_iter().map(|leaving| Leaving { is_held: true, ..leaving }) {
             if leaving.decision() == Decision::Hold {
-                self.report_removal(Action::Hold, &leaving, is_sensitive);
+                self.report_removal(Action::Hold, &leaving, Some(cause), is_sensitive);
             }
         }
     }
@@ -232,17 +256,18 @@ impl Engine<'_> {
                     Some(found) => leaving.live = found.live,
                     None => return Ok(true),
                 },
-                done => return done.inspect(|_| self.report_removal(action, leaving, is_sensitive)),
+                done => return done.inspect(|_| self.report_removal(action, leaving, None, is_sensitive)),
             }
         }
         Err(Error::retry(Reason::API_ERROR, "it changed each time that it was about to be removed"))
     }
 
-    fn report_removal(&self, action: Action, Leaving { key, client, heir, .. }: &Leaving, is_sensitive: bool) {
-        let reason = heir
-            .as_ref()
-            .filter(|_| action == Action::HandOver)
-            .map(|heir| format!("to {}", mark::describe(&heir.owner)));
+    fn report_removal(&self, action: Action, leaving: &Leaving, cause: Option<&str>, is_sensitive: bool) {
+        let Leaving { key, client, heir, .. } = leaving;
+        let reason = match heir {
+            Some(heir) if action == Action::HandOver => Some(format!("to {}", mark::describe(&heir.owner))),
+            _ => cause.map(str::to_owned),
+        };
         self.with_inventory(|inventory| match action {
             Action::Keep => _ = inventory.kept.insert(key.clone()),
             Action::Delete => {

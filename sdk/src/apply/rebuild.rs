@@ -81,10 +81,7 @@ impl Engine<'_> {
     }
 
     fn is_state(&self, InventoryKey { side, id }: &InventoryKey) -> bool {
-        *side == Side::Hub
-            && id.is_secret()
-            && id.namespace == self.owner.id.namespace
-            && id.name.starts_with(&self.owner.state_prefix)
+        *side == Side::Hub && id.namespace == self.owner.id.namespace && id.name.starts_with(&self.owner.state_prefix)
     }
 }
 

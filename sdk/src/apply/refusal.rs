@@ -42,10 +42,10 @@ impl Execution<'_> {
             (Refusal::Unmarked, _) => {
                 let kept =
                     live.state.kept_by.as_deref().map(|owner| format!(" It was kept by {}.", mark::describe(owner)));
-                let message = format!(
-                    "it exists and has no owner mark.{} Set spec.adopt to take it over",
-                    kept.unwrap_or_default()
-                );
+                let is_child = self.engine.owner.directions.is_child;
+                let field = if is_child { "spec.template.spec.adopt in the FleetRollout" } else { "spec.adopt" };
+                let message =
+                    format!("it exists and has no owner mark.{} Set {field} to take it over", kept.unwrap_or_default());
                 Error::stalled(Reason::CONFLICT, message)
             }
             (Refusal::Immutable, Some(answer)) => self.explain(answer.clone()).remedy(format_args!(

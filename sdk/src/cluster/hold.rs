@@ -59,6 +59,8 @@ pub(crate) struct WriteGuard {
     pub(crate) hold: Arc<Mutex<Hold>>,
     /// The writer is the engine, which knows of the freeze and only undoes drift and renews credentials.
     pub(crate) is_maintaining: bool,
+    /// The owner is being returned by an undo, which a freeze does not hold back.
+    pub(crate) passes_freeze: bool,
 }
 
 impl WriteGuard {
@@ -66,6 +68,7 @@ impl WriteGuard {
         let hold = self.hold.lock();
         hold.check_suspension()?;
         let asks_for_token = method == Method::POST && path.ends_with("/token");
-        if asks_for_token || (self.is_maintaining && method != Method::DELETE) { Ok(()) } else { hold.check_freeze() }
+        let is_exempt = self.passes_freeze || asks_for_token || (self.is_maintaining && method != Method::DELETE);
+        if is_exempt { Ok(()) } else { hold.check_freeze() }
     }
 }

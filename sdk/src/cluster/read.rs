@@ -45,6 +45,22 @@ impl Cluster {
         Ok(object)
     }
 
+    /// Like [`get_json`](Self::get_json), but only `metadata` is sure to be there: to tell if a large object has changed.
+    pub async fn get_metadata(&self, id: &ObjectId) -> Result<Option<Value>> {
+        if self.reads.listener.is_none() {
+            return self.get_json(id).await;
+        }
+        self.check_reach(id)?;
+        let read = async {
+            let Some(resource) = self.resource(id).await? else { return Ok(None) };
+            self.follow(&resource, &id.namespace, &id.name, "").await?;
+            let object = optional(self.call(resource.get(id, Detail::Metadata)?).await)?;
+            self.remember(resource.get(id, Detail::Metadata)?, object.as_ref().unwrap_or(&Value::Null));
+            Ok(object)
+        };
+        read.await.map_err(|error: Error| error.about(id))
+    }
+
     /// The contents of a Secret that must exist. From now on they are masked in this object's messages.
     pub async fn secret(&self, namespace: &str, name: &str) -> Result<SecretData> {
         let id = ObjectId::new("v1", "Secret", namespace, name);
@@ -79,7 +95,10 @@ impl Cluster {
             self.remember(resource.list(namespace, &params, Detail::Metadata)?, &list);
             Ok(read_log::items(list, &all))
         };
-        let objects: Vec<Value> = listed.await.map_err(|error: Error| error.about(&all))?;
+        let mut objects: Vec<Value> = listed.await.map_err(|error: Error| error.about(&all))?;
+        if self.is_hub() && selector.is_empty() {
+            self.reads.stand_in_among(&all, &mut objects);
+        }
         objects.iter().for_each(|object| self.conceal(object));
         Ok(objects)
     }

@@ -59,7 +59,8 @@ impl Context {
             );
             return Err(Error::stalled(Reason::CLUSTER_CHANGED, message));
         }
-        let guard = WriteGuard { hold: self.registered_target(name).hold.clone(), is_maintaining: false };
+        let (hold, passes_freeze) = (self.registered_target(name).hold.clone(), self.directions().passes_freeze);
+        let guard = WriteGuard { hold, is_maintaining: false, passes_freeze };
         Ok(Cluster { guard: Some(guard), ..Cluster::new(reached.server, self.reads.clone()) })
     }
 
@@ -107,7 +108,7 @@ impl Context {
     }
 
     pub(crate) fn check_account(&self) -> Result<()> {
-        if self.kind().carries_manifests && self.cluster_name().is_none() {
+        if self.kind().carries_manifests && self.cluster_name().is_none() && !self.is_resolve_only() {
             self.check_manifests_on_hub()
         } else {
             Ok(())

@@ -88,6 +88,8 @@ pub(crate) struct Draft {
     pub(crate) fault: Option<(Reason, String)>,
     pub(crate) events: Vec<(Reason, String)>,
     pub(crate) changes: Vec<Changed>,
+    /// In a preview, by kind and name, whether each object that was wanted is sensitive.
+    pub(crate) wanted: BTreeMap<(String, String), bool>,
     /// Why changes wait, if the target is frozen.
     pub(super) freeze: Option<Error>,
     /// What is to replace the record of the spec that was last applied.

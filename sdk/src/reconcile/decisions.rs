@@ -134,7 +134,7 @@ impl Context {
         if let Ok(Some(inventory)) = Inventory::read(status) {
             let mut jobs = inventory.jobs();
             jobs.records = jobs.records.into_iter().take(MOST_JOBS).collect();
-            decisions.inventory = (!jobs.records.is_empty()).then(|| jobs.write());
+            decisions.inventory = (!(jobs.records.is_empty() && jobs.finished_jobs.is_empty())).then(|| jobs.write());
         }
         decisions.applied_spec = self.draft.lock().applied_spec.clone().unwrap_or(decisions.applied_spec);
         (decisions.default_image.is_some()

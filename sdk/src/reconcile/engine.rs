@@ -29,6 +29,10 @@ impl Context {
     ///
     /// The SDK calls this for a [`Component`](crate::Component). What it applied is removed with the object.
     pub async fn apply(&self, desired: Desired) -> Result<Applied> {
+        for object in desired.objects().filter(|_| self.is_preview()) {
+            let ObjectId { kind, name, .. } = object.id();
+            *self.draft.lock().wanted.entry((kind, name)).or_default() |= object.sensitive;
+        }
         let has_version = desired.version.is_some();
         desired.version.iter().for_each(|version| self.set_version(version));
         let run = Run::begin(self)?;
@@ -115,6 +119,7 @@ impl<'a> Run<'a> {
             ignore_fields: Vec::deserialize(&ctx.object["spec"]["ignoreFields"]).unwrap_or_default(),
             earlier_notes,
             rbac: &ctx.kind().rbac,
+            carries_manifests: ctx.kind().carries_manifests,
             is_forced: ctx.is_forced(),
             freeze,
             directions: ctx.directions(),

@@ -27,7 +27,7 @@ impl Context {
         let target = self.registered_target(name);
         target.state().await?;
         let hold = target.hold.lock().clone();
-        let freeze = hold.check_freeze().err();
+        let freeze = hold.check_freeze().err().filter(|_| !self.directions().passes_freeze);
         freeze.iter().filter_map(Error::delay).for_each(|remaining| self.wake_after(remaining));
         self.draft.lock().freeze = freeze;
         Ok(hold)
