@@ -33,7 +33,7 @@ groups:
     expr: |
       max by (kind, namespace, name, cluster, reason) (
         fitout_object_unready{job=~".*", state="stalled", reason!="PruneHeld"}
-        unless fitout_object_unready{kind="FleetRollout", reason=~"RolledBack|Paused"}
+        unless fitout_object_unready{kind="FleetRollout", reason=~"RolledBack|RollbackFailed|Paused"}
         unless on (namespace, cluster, reason)
           label_replace(fitout_object_unready{kind="TargetCluster"}, "cluster", "$1", "name", "(.+)")
       )

@@ -13,6 +13,11 @@ pub const AS_THE_OPERATOR: u32 = 1;
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "ActiveGate", namespaced, status = "Status<GatewayStatus>")]
 #[kube(doc = "Runs a Dynatrace ActiveGate, and keeps its tokens and version current.")]
+#[kube(annotation("fitout.dev/content", "Secret customProperties.secretRef.name"))]
+#[kube(annotation(
+    "fitout.dev/credentials",
+    "Secret tokenSecretRef.name, Secret proxy.secretRef.name, Secret tlsSecretName, ConfigMap trustedCAs"
+))]
 #[kube(printcolumn = r#"{"name": "Version", "type": "string", "jsonPath": ".status.version"}"#)]
 #[kube(validation = Rule::new("self.metadata.name.matches('^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$')")
     .message("the name must be at most 40 lower-case letters, digits and hyphens, and begin with a letter"))]

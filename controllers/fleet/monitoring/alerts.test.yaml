@@ -40,6 +40,20 @@ tests:
         runbook_url: docs/fleet.md#fitoutrolloutpaused
   - {eval_time: 5m, alertname: FitoutRolloutRolledBack, exp_alerts: []}
 
+- name: a rollback that does not finish is critical
+  interval: 1m
+  input_series:
+  - series: fitout_object_unready{kind="FleetRollout", namespace="ns", name="app", state="stalled", reason="RollbackFailed"}
+    values: 1x10
+  alert_rule_test:
+  - eval_time: 5m
+    alertname: FitoutRolloutPaused
+    exp_alerts:
+    - exp_labels: {severity: critical, namespace: ns, name: app}
+      exp_annotations:
+        summary: "A change to FleetRollout ns/app failed, and is still on its clusters."
+        runbook_url: docs/fleet.md#fitoutrolloutpaused
+
 - name: a roll-out may soak and wait for a day
   interval: 1m
   input_series:

@@ -12,7 +12,7 @@ groups:
       runbook_url: docs/fleet.md#fitoutrolloutrolledback
 
   - alert: FitoutRolloutPaused
-    expr: max by (namespace, name) (fitout_object_unready{job=~".*", kind="FleetRollout", reason="Paused"})
+    expr: max by (namespace, name) (fitout_object_unready{job=~".*", kind="FleetRollout", reason=~"Paused|RollbackFailed"})
     for: 1m
     labels: {severity: critical}
     annotations:

@@ -12,14 +12,14 @@ use serde_json::Value;
 
 use crate::units::{Parallelism, Period};
 
-/// On a `FleetRollout`: `WAVE@REVISION`, or several with commas between.
+/// On a `FleetRollout`: `WAVE@REVISION`, or several with commas between. Each is removed once it has been taken.
 pub const APPROVE: &str = "fitout.dev/approve";
 /// On a `FleetRollout`: a new value has a bad revision tried again.
 pub const RETRY: &str = "fitout.dev/retry";
+/// On a `FleetRollout`: `FROM..TO` or `TO`, to return to a revision that passed. It is removed once it has been taken.
+pub const UNDO: &str = "fitout.dev/undo";
 /// A label on each child: the name of its `FleetRollout`.
 pub const ROLLOUT: &str = "fitout.dev/rollout";
-/// On each child: the revision that it was rendered from.
-pub const REVISION: &str = "fitout.dev/revision";
 /// On each child: the checksum of its spec, which a cluster's labels can change within one revision.
 pub const RENDERING: &str = "fitout.dev/rendering";
 /// The wave of the clusters that no other selects.
@@ -122,7 +122,7 @@ pub struct Wave {
     /// How many of its clusters may be changing at once: a number, or a percentage that is rounded up.
     #[serde(default)]
     pub max_parallel: Parallelism,
-    /// Whether it waits for the annotation fitout.dev/approve: WAVE@REVISION.
+    /// Whether it waits for fitout rollout approve, or the annotation fitout.dev/approve: WAVE@REVISION.
     #[serde(default)]
     pub approval: bool,
 }
@@ -153,12 +153,19 @@ pub enum OnUnmatch {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Overview {
-    /// Names the template and overrides in the spec.
+    /// Names the template and overrides in the spec, with the content that they refer to.
     pub revision: Option<String>,
-    /// The last revision that passed every wave.
+    /// The last revision that passed every wave, or that an undo has returned to.
     pub good_revision: Option<String>,
-    /// The revision that failed, for as long as it is not tried again.
+    /// The good revision before that one, if it can still be returned to.
+    pub previous_revision: Option<String>,
+    /// The revision that failed or was undone, for as long as it is not tried again.
     pub bad_revision: Option<String>,
+    /// Whether an undo is in force.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub undone: bool,
+    /// The last value of the annotation fitout.dev/retry that was acted on.
+    pub last_handled_retry: Option<String>,
     /// The wave that the roll-out is at, or stopped at.
     pub wave: Option<String>,
     /// The clusters that are selected.
@@ -172,6 +179,42 @@ pub struct Overview {
     /// The same for each wave, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waves: Vec<WaveOverview>,
+    /// The last ten revisions, newest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<HistoryEntry>,
+}
+
+/// One revision, and what came of it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct HistoryEntry {
+    /// Its name.
+    pub revision: String,
+    /// What came of its last attempt. An undo can return to one that has Passed.
+    pub outcome: Outcome,
+    /// When that attempt began.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub started_at: Option<String>,
+    /// When it passed, failed, or was superseded or undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ended_at: Option<String>,
+    /// What set it apart from the revision before: the template, an input, or the version of a source.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<String>,
+    /// Why it failed or was undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Outcome {
+    InProgress,
+    Passed,
+    Superseded,
+    Failed,
+    RolledBack,
+    RollbackFailed,
+    Undone,
 }
 
 /// Where one wave stands.
@@ -179,8 +222,11 @@ pub struct Overview {
 pub struct WaveOverview {
     /// Its name.
     pub name: String,
-    /// Pending, Empty, AwaitingApproval, Updating, Soaking, Done, Failed, RollingBack or RolledBack.
+    /// Where it stands.
     pub state: WaveState,
+    /// Whether it has been approved for this attempt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub approved: bool,
     /// Its clusters.
     pub total: u32,
     /// Those whose child is at the revision.
@@ -197,11 +243,14 @@ pub enum WaveState {
     Empty,
     AwaitingApproval,
     Updating,
+    Frozen,
+    Unproven,
     Soaking,
     Done,
     Failed,
     RollingBack,
     RolledBack,
+    RollbackFailed,
 }
 
 fn ten_minutes() -> Period {

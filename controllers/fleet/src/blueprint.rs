@@ -10,13 +10,12 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{FleetRolloutSpec, Override},
-    decision::Revision,
     message::excerpt,
 };
 
 pub type Labels = BTreeMap<String, String>;
 
-/// All that a revision consists of. The kind is not in it, so stored state can never choose what is created.
+/// A revision without its inputs. The kind is not in it, so stored state can never choose what is created.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Source {
     spec: Value,
@@ -29,32 +28,60 @@ impl Source {
     }
 }
 
+/// A spec that a child may get, rendered with no cluster at hand.
+pub struct Variant {
+    /// Where its last layer is in the `FleetRollout`.
+    pub place: String,
+    /// The spec, in which a cluster's name and labels are all `example`; or what is wrong with it.
+    pub spec: Result<Value, String>,
+}
+
+/// What `${cluster.…}` stands for.
+#[derive(Clone, Copy)]
+enum Subject<'a> {
+    Cluster(&'a str, &'a Labels),
+    Example,
+}
+
 pub struct Blueprint {
-    pub revision: Revision,
+    /// The checksum of `source`.
+    pub digest: String,
     pub source: Source,
     selectors: Vec<Selector>,
 }
 
 impl Blueprint {
     pub fn new(source: Source) -> Result<Self> {
-        /// Short enough to type in an approval.
-        const DIGITS: usize = 10;
         let selectors = source.overrides.iter().enumerate();
         let selectors = selectors.map(|(at, one)| selector(&format!("spec.overrides[{at}]"), &one.cluster_selector));
-        let revision = Revision(checksum(&json!(source)).chars().take(DIGITS).collect());
-        Ok(Self { revision, selectors: selectors.collect::<Result<_>>()?, source })
+        Ok(Self { digest: checksum(&json!(source)), selectors: selectors.collect::<Result<_>>()?, source })
     }
 
     /// The spec for one cluster, without its `clusterRef`.
     pub fn render(&self, cluster: &str, labels: &Labels) -> Result<Value, String> {
+        let selected = self.source.overrides.iter().zip(&self.selectors).filter(|(_, is)| is.matches(labels));
+        self.merge(selected.map(|(patch, _)| patch), Subject::Cluster(cluster, labels))
+    }
+
+    /// The template alone, and with each override.
+    pub fn variants(&self) -> Vec<Variant> {
+        let alone = Variant { place: "spec.template.spec".into(), spec: self.merge([], Subject::Example) };
+        let overridden = self.source.overrides.iter().enumerate().map(|(at, patch)| Variant {
+            place: format!("spec.overrides[{at}].spec"),
+            spec: self.merge([patch], Subject::Example),
+        });
+        [alone].into_iter().chain(overridden).collect()
+    }
+
+    fn merge<'a>(&self, patches: impl IntoIterator<Item = &'a Override>, subject: Subject) -> Result<Value, String> {
         let mut spec = self.source.spec.clone();
-        for (patch, _) in self.source.overrides.iter().zip(&self.selectors).filter(|(_, is)| is.matches(labels)) {
+        for patch in patches {
             json_patch::merge(&mut spec, &patch.spec);
         }
         let fields = spec.as_object_mut().ok_or("the template's spec is not a map. Make it one")?;
         // Admission refuses both, but a stored revision has not been through admission.
         fields.retain(|key, _| key != "clusterRef" && key != "suspend");
-        expand_all(&mut spec, cluster, labels).map_err(|(path, fault)| format!("spec{} {fault}", excerpt(&path)))?;
+        expand_all(&mut spec, subject).map_err(|(path, fault)| format!("spec{} {fault}", excerpt(&path)))?;
         Ok(spec)
     }
 
@@ -75,17 +102,17 @@ pub fn selector(place: &str, written: &LabelSelector) -> Result<Selector> {
 }
 
 /// An error is the path to the string, and what is wrong with it.
-fn expand_all(value: &mut Value, cluster: &str, labels: &Labels) -> Result<(), (String, String)> {
+fn expand_all(value: &mut Value, subject: Subject) -> Result<(), (String, String)> {
     match value {
-        Value::String(text) => *text = expand(text, cluster, labels).map_err(|fault| (String::new(), fault))?,
+        Value::String(text) => *text = expand(text, subject).map_err(|fault| (String::new(), fault))?,
         Value::Array(items) => {
             for (index, item) in items.iter_mut().enumerate() {
-                expand_all(item, cluster, labels).map_err(|(path, fault)| (format!("[{index}]{path}"), fault))?;
+                expand_all(item, subject).map_err(|(path, fault)| (format!("[{index}]{path}"), fault))?;
             }
         }
         Value::Object(map) => {
             for (key, item) in map {
-                expand_all(item, cluster, labels).map_err(|(path, fault)| (format!(".{key}{path}"), fault))?;
+                expand_all(item, subject).map_err(|(path, fault)| (format!(".{key}{path}"), fault))?;
             }
         }
         _ => {}
@@ -94,7 +121,7 @@ fn expand_all(value: &mut Value, cluster: &str, labels: &Labels) -> Result<(), (
 }
 
 /// Any other `${…}` is left as it is: manifests are full of shell scripts.
-fn expand(mut text: &str, cluster: &str, labels: &Labels) -> Result<String, String> {
+fn expand(mut text: &str, subject: Subject) -> Result<String, String> {
     const OPENING: &str = "${cluster.";
     const USAGE: &str = "Write ${cluster.name} or ${cluster.labels.KEY}, or $${cluster. for the text itself";
     let mut expanded = String::new();
@@ -106,13 +133,16 @@ fn expand(mut text: &str, cluster: &str, labels: &Labels) -> Result<String, Stri
         }
         let (field, after) =
             rest.split_once('}').ok_or_else(|| format!("has a {OPENING} that is not closed. {USAGE}"))?;
-        let value = match field.strip_prefix("labels.") {
-            Some(key) => labels.get(key).map(String::as_str).ok_or_else(|| {
+        let value = match (field.strip_prefix("labels."), subject) {
+            (None, _) if field != "name" => {
+                return Err(format!("has the unknown {OPENING}{}}}. {USAGE}", excerpt(field)));
+            }
+            (_, Subject::Example) => "example",
+            (None, Subject::Cluster(name, _)) => name,
+            (Some(key), Subject::Cluster(_, labels)) => labels.get(key).map(String::as_str).ok_or_else(|| {
                 let key = excerpt(key);
                 format!("needs the label {key}, which is missing. Label the TargetCluster, or override that field")
             })?,
-            None if field == "name" => cluster,
-            None => return Err(format!("has the unknown {OPENING}{}}}. {USAGE}", excerpt(field))),
         };
         expanded.extend([before, value]);
         text = after;

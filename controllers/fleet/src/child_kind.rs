@@ -9,10 +9,11 @@ use kube::{
 use serde_json::{Value, json};
 
 use crate::{
-    api::{RENDERING, REVISION, ROLLOUT, Template},
+    api::{RENDERING, ROLLOUT, Template},
     decision::Revision,
     message::excerpt,
     naming::Naming,
+    references::References,
 };
 
 /// Children are always in the roll-out's own namespace, and get nothing from the user but their spec.
@@ -21,6 +22,7 @@ pub struct ChildKind<'a> {
     resource: ApiResource,
     /// The value of the label that finds this roll-out's children.
     label: String,
+    pub references: References,
 }
 
 impl<'a> ChildKind<'a> {
@@ -55,7 +57,8 @@ impl<'a> ChildKind<'a> {
             kind: served.kind.clone(),
             plural: served.plural.clone(),
         };
-        Ok(Self { ctx, resource, label: Naming::LABEL.fit(ctx.id().name()) })
+        let references = References::read(ctx, &format!("{}.{group}", served.plural)).await?;
+        Ok(Self { ctx, resource, label: Naming::LABEL.fit(ctx.id().name()), references })
     }
 
     pub fn id(&self, name: &str) -> ObjectId {
@@ -80,7 +83,7 @@ impl<'a> ChildKind<'a> {
                 "namespace": self.ctx.id().namespace(),
                 "name": name,
                 "labels": {ROLLOUT: self.label},
-                "annotations": {REVISION: revision, RENDERING: checksum(spec)},
+                "annotations": {names::REVISION: revision, RENDERING: checksum(spec)},
             },
             "spec": spec,
         });

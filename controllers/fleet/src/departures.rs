@@ -31,6 +31,9 @@ pub async fn settle(
                 desired.pending_on_hub(id, "it is suspended");
             }
             _ if is_deleting(child) => {}
+            (Departure::GivenUp, _) | (Departure::Deregistered, OnUnmatch::Orphan) if ctx.is_preview() => {
+                desired.release_on_hub(id);
+            }
             // The TargetCluster waits for its children, so they go, and leave their objects.
             (Departure::GivenUp, _) | (Departure::Deregistered, OnUnmatch::Orphan) => {
                 if let Some(child) = set_keep_applied(ctx, &id, DeletionPolicy::Orphan).await? {
@@ -93,8 +96,8 @@ async fn set_keep_applied(ctx: &Context, id: &ObjectId, policy: DeletionPolicy) 
 }
 
 /// Like [`pass_on_deletion_policy`], for a roll-out that is being deleted with `Orphan`.
-pub async fn protect_all(ctx: &Context) -> Result<()> {
-    for id in ctx.applied().await?.iter().filter(|id| id.kind() != "Secret") {
+pub async fn protect_all(ctx: &Context, spec: &FleetRolloutSpec) -> Result<()> {
+    for id in ctx.applied().await?.iter().filter(|id| id.kind() == spec.template.kind) {
         match set_keep_applied(ctx, id, DeletionPolicy::Orphan).await {
             Err(error) if !error.is_stalled() => return Err(error),
             _ => {}

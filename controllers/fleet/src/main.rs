@@ -1,5 +1,5 @@
 //! The controller for `FleetRollout`.
 
 fn main() -> std::process::ExitCode {
-    fitout_sdk::Program::new("fleet").reconciler(fitout_fleet::Rollouts::default()).main()
+    fitout_fleet::program().main()
 }

@@ -1,5 +1,12 @@
 //! Keeps lists and quotations within the room that a status message has.
 
+use fitout_sdk::ObjectId;
+
+/// The command line of `fitout rollout VERB` for a roll-out.
+pub fn command(verb: &str, rollout: &ObjectId) -> String {
+    format!("fitout rollout {verb} -n {} {}", rollout.namespace(), rollout.name())
+}
+
 /// As many items as a message has room for, but at least one, and the number of the others.
 pub fn first_few(items: impl IntoIterator<Item = String>, separator: &str) -> String {
     const MOST: usize = 10;
@@ -18,9 +25,12 @@ pub fn first_few(items: impl IntoIterator<Item = String>, separator: &str) -> St
 
 /// Someone else's message, short enough to quote.
 pub fn excerpt(message: &str) -> String {
-    const LONGEST: usize = 400;
+    shorten(message, 400)
+}
+
+pub fn shorten(message: &str, longest: usize) -> String {
     match message.trim_end_matches('.') {
-        whole if whole.len() <= LONGEST => whole.into(),
-        long => format!("{}…", &long[..long.floor_char_boundary(LONGEST)]),
+        whole if whole.len() <= longest => whole.into(),
+        long => format!("{}…", &long[..long.floor_char_boundary(longest)]),
     }
 }

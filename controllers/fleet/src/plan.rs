@@ -8,9 +8,10 @@ use kube::{
 use serde_json::json;
 
 use crate::{
-    api::{self, APPROVE, FleetRollout, LAST_WAVE, RETRY},
+    api::{self, FleetRollout, LAST_WAVE, RETRY},
     blueprint::{Labels, selector},
     decision::{Revision, RolloutPlan, Wave},
+    requests,
 };
 
 /// Which clusters are in the fleet, and in which wave.
@@ -37,22 +38,24 @@ impl Selection {
 /// `waves_in_use` says whether any cluster is left over for a last wave that the spec does not name.
 pub fn plan(rollout: &FleetRollout, revision: &Revision, mut waves_in_use: impl Iterator<Item = usize>) -> RolloutPlan {
     let (spec, annotations) = (&rollout.spec, rollout.annotations());
-    let approvals = annotations.get(APPROVE).map_or("", String::as_str);
-    let is_approved = |wave: &str| approvals.split(',').any(|one| one.trim() == format!("{wave}@{revision}"));
     let rest = api::Wave { name: LAST_WAVE.into(), ..api::Wave::default() };
     let rest = waves_in_use.any(|wave| wave == spec.waves.len()).then_some(&rest);
     let waves = spec.waves.iter().chain(rest).map(|wave| Wave {
         name: wave.name.clone(),
         soak: wave.soak.0,
         max_parallel: wave.max_parallel,
-        may_begin: !wave.approval || is_approved(&wave.name),
+        needs_approval: wave.approval,
     });
+    let waves = Vec::from_iter(waves);
+    let is_approved = |wave: &&Wave| requests::approvals(rollout).any(|one| one == format!("{}@{revision}", wave.name));
     RolloutPlan {
         revision: revision.clone(),
         // Suspending a failed roll-out, or asking for its rollback, is no wish to try it again.
         fingerprint: checksum(&json!([spec.cluster_selector, spec.waves, spec.progress_deadline, spec.max_failures])),
         retry: annotations.get(RETRY).cloned(),
-        waves: waves.collect(),
+        approvals: waves.iter().filter(is_approved).map(|wave| wave.name.clone()).collect(),
+        undo: requests::undo(rollout),
+        waves,
         deadline: spec.progress_deadline.0,
         max_failures: spec.max_failures as usize,
         on_failure: spec.on_failure,

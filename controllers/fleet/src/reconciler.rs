@@ -1,32 +1,30 @@
-//! One reconcile: survey, decide, store, write the children.
+//! One reconcile: observe, decide, store, write the children.
 
 use std::{
     collections::HashMap,
     time::{Duration, Instant},
 };
 
-use fitout_sdk::{Context, Desired, Error, ObjectId, Rbac, Reason, Reconciler, Result, Summary, names};
+use fitout_sdk::{Context, Error, ObjectId, Rbac, Reason, Reconciler, Result, names};
 use parking_lot::Mutex;
 use tracing::{Instrument, Span};
 
 use crate::{
-    api::{FleetRollout, FleetRolloutSpec},
-    blueprint::{Blueprint, Source},
-    child_kind::ChildKind,
-    decision::{Decision, Fleet, HEARTBEAT, MemberState, Stage, Step, decide},
+    api::FleetRollout,
+    children::Children,
+    decision::{Decision, Fleet, HEARTBEAT, MemberState, Revision, Stage, Step, decide},
     departures,
     message::first_few,
-    plan::{Selection, plan},
-    preflight::Preflight,
     report::Report,
+    requests::{self, UNDONE},
+    situation::{Answers, Situation},
     state::{self, Attempt},
-    succession,
-    survey::{Survey, Surveyor, is_in_conflict},
-    trace,
+    succession, trace,
 };
 
 const WAVE_BEGUN: Reason = Reason::new("WaveBegun");
 const ROLLED_OUT: Reason = Reason::new("RolledOut");
+const SOURCE_UNAVAILABLE: Reason = Reason::new("SourceUnavailable");
 
 /// The reconciler of `FleetRollout`.
 #[derive(Default)]
@@ -38,7 +36,7 @@ struct RolloutCache {
     generation: (Option<String>, Option<i64>),
     /// When the last reconcile looked at the fleet, unless it failed to.
     looked: Option<Instant>,
-    preflight: Preflight,
+    answers: Answers,
 }
 
 impl Reconciler for Rollouts {
@@ -48,7 +46,7 @@ impl Reconciler for Rollouts {
     const DEBOUNCE: Duration = Duration::from_millis(250);
 
     fn rbac(&self) -> Rbac {
-        Rbac::default().manage(names::GROUP, &["*"]).manage("", &["secrets"])
+        Rbac::default().manage(names::GROUP, &["*"]).manage("", &["secrets", "configmaps"]).hold_content()
     }
 
     async fn reconcile(&self, rollout: &FleetRollout, ctx: &Context) -> Result<()> {
@@ -67,7 +65,7 @@ impl Reconciler for Rollouts {
 
     async fn orphan(&self, rollout: &FleetRollout, ctx: &Context) -> Result<()> {
         self.abandon(rollout, ctx).await?;
-        departures::protect_all(ctx).await
+        departures::protect_all(ctx, &rollout.spec).await
     }
 
     async fn abandon(&self, _: &FleetRollout, ctx: &Context) -> Result<()> {
@@ -78,53 +76,37 @@ impl Reconciler for Rollouts {
 
 async fn roll_out(rollout: &FleetRollout, ctx: &Context, cache: &mut RolloutCache) -> Result<()> {
     let looked = cache.looked.take();
-    let (blueprint, selection) = (Blueprint::new(Source::of(&rollout.spec))?, Selection::of(rollout)?);
-    state::check_size(&blueprint.source)?;
-    let kind = ChildKind::find(ctx, &rollout.spec.template).await?;
-    let (before, good) = (state::load_attempt(ctx).await?, state::load_good(ctx).await?);
-
-    let mut surveyor = Surveyor {
-        ctx,
-        kind: &kind,
-        selection: &selection,
-        blueprint: &blueprint,
-        good: good.as_ref(),
-        may_adopt: rollout.spec.lifecycle.adopt,
-        awaits_handover: false,
-    };
-    let mut survey = surveyor.survey(&mut cache.preflight).await?;
-    // With no good revision to return to, waiting for a predecessor loses nothing.
-    let mut children = survey.targets.iter().filter_map(|target| target.child.as_ref());
-    if good.is_none() && children.any(|child| is_in_conflict(&Summary::of(child))) {
-        surveyor.awaits_handover = !succession::peers(rollout, ctx).await?.is_empty();
-    }
-    let plan = plan(rollout, &blueprint.revision, survey.targets.iter().map(|target| target.wave));
-    if !before.progress.holds_bad(&plan) {
-        cache.preflight.check(&kind, &plan.revision, &mut survey.targets).await?;
-    }
+    let situation = Situation::observe(rollout, ctx, &mut cache.answers).await?;
+    let (plan, before) = (&situation.plan, &situation.stored.attempt.progress);
     let fleet = Fleet {
         now: ctx.now(),
         was_watched: looked.is_some_and(|looked| looked.elapsed() < 3 * HEARTBEAT.unsigned_abs()),
-        good: good.as_ref().map(|good| good.revision.clone()),
-        members: survey.targets.iter().map(|target| surveyor.member(target)).collect(),
+        members: situation.members(),
     };
 
-    let decision = decide(&plan, &fleet, &before.progress);
-    let attempt = record(ctx, &before, &blueprint, &fleet, &decision).await?;
+    let decision = decide(plan, &fleet, before);
+    let attempt = record(ctx, &situation, &decision).await?;
     cache.looked = Some(Instant::now());
+    requests::answer(ctx, rollout, plan, before, &decision).await?;
     decision.wake.into_iter().for_each(|time| ctx.wake_at(time));
-    let report = Report { id: ctx.id(), plan: &plan, fleet: &fleet, decision: &decision };
-    let overview = report.overview();
+    let report = Report { id: ctx.id(), plan, fleet: &fleet, decision: &decision };
+    let mut overview = report.overview();
+    for entry in &mut overview.history {
+        entry.change = situation.catalog.get(&Revision(entry.revision.clone())).and_then(|it| it.change.clone());
+    }
     ctx.set_status(&overview);
-    report.notes().into_iter().chain(notes(&blueprint, &survey)).for_each(|note| ctx.note(note));
+    ctx.set_version(plan.revision.to_string());
+    report.notes().into_iter().chain(situation.notes()).for_each(|note| ctx.note(note));
 
     let mut span = Span::none();
     if decision.steps.iter().any(|step| matches!(step, Step::Move(_))) {
         ctx.save_status().await?;
         span = trace::step(attempt.traceparent.as_deref(), &plan.revision, overview.wave.as_deref());
     }
-    let written = write_children(&rollout.spec, &surveyor, &survey, &decision.steps).instrument(span).await;
-    match (written.map_err(|error| kind.with_rbac_remedy(error)), report.outcome()) {
+    let children = Children { ctx, situation: &situation, fleet: &fleet, decision: &decision };
+    let written = write_children(rollout, &children).instrument(span).await;
+    let outcome = with_unreadable_sources(ctx, &situation, report.outcome());
+    match (written.map_err(|error| situation.kind.with_rbac_remedy(error)), outcome) {
         (Err(held), Err(empty)) if held.reason() == Reason::PRUNE_HELD && decision.stage == Stage::NoClusters => {
             Err(held.about(format_args!("{empty}. Held")))
         }
@@ -138,24 +120,26 @@ async fn roll_out(rollout: &FleetRollout, ctx: &Context, cache: &mut RolloutCach
 }
 
 /// Stores a decision, so that no crash can undo it once a child has been written.
-async fn record(
-    ctx: &Context,
-    before: &Attempt,
-    blueprint: &Blueprint,
-    fleet: &Fleet,
-    decision: &Decision,
-) -> Result<Attempt> {
-    let revision = &blueprint.revision;
-    if decision.good != fleet.good {
-        state::store_good(ctx, blueprint).await?;
-        ctx.event(ROLLED_OUT, format!("revision {revision} has passed every wave"));
-    }
+async fn record(ctx: &Context, situation: &Situation<'_>, decision: &Decision) -> Result<Attempt> {
+    let Situation { stored, blueprint, survey, kind, revisions, .. } = situation;
+    let (before, revision) = (&stored.attempt, &revisions.wanted);
     let traceparent = if decision.is_new_attempt { trace::current() } else { before.traceparent.clone() };
     // A cluster that catches up long after is no part of the change's trace.
     let is_over = decision.stage == Stage::Complete && !decision.member_states.contains(&MemberState::Behind);
     let attempt = Attempt { progress: decision.progress.clone(), traceparent: traceparent.filter(|_| !is_over) };
-    if attempt != *before {
-        state::store_attempt(ctx, &attempt).await?;
+    let mut catalog = situation.catalog.clone();
+    catalog.retain(revision, &attempt.progress);
+    stored.save(ctx, blueprint, &catalog, &attempt).await?;
+    state::keep_copies(ctx, &catalog, &survey.named_copies).await?;
+    if kind.references.has_sources() {
+        ctx.hold_only(&catalog.content()).await?;
+    }
+
+    if decision.stage == Stage::Complete && before.progress.good() != Some(revision) {
+        match before.progress.good().filter(|_| revisions.good.as_ref() == Some(revision)) {
+            Some(former) => ctx.event(UNDONE, format!("revision {former} is undone: the spec is back at {revision}")),
+            None => ctx.event(ROLLED_OUT, format!("revision {revision} has passed every wave")),
+        }
     }
     let begun = &attempt.progress.begun;
     if let Some(wave) = begun.as_ref().filter(|_| decision.is_new_attempt || *begun != before.progress.begun) {
@@ -164,33 +148,26 @@ async fn record(
     Ok(attempt)
 }
 
-async fn write_children(
-    rollout: &FleetRolloutSpec,
-    surveyor: &Surveyor<'_>,
-    survey: &Survey,
-    steps: &[Step],
-) -> Result<()> {
-    let (ctx, kind) = (surveyor.ctx, surveyor.kind);
-    departures::pass_on_deletion_policy(ctx, rollout, survey).await?;
-    let mut desired = Desired::default();
-    desired.guard_deletions();
-    departures::settle(ctx, rollout, &survey.departed, &mut desired).await?;
-    for (target, step) in survey.targets.iter().zip(steps) {
-        match step {
-            Step::Leave => desired.pending_on_hub(kind.id(&target.name), "it is left as it is"),
-            Step::Maintain(revision) | Step::Move(revision) => {
-                let lost = || Error::retry(Reason::INTERNAL_ERROR, format!("revision {revision} cannot be rendered"));
-                let spec = surveyor.spec_at(target, revision).ok_or_else(lost)?;
-                desired.on_hub(kind.child(&target.name, &target.cluster, revision, spec))
-            }
-        };
+async fn write_children(rollout: &FleetRollout, children: &Children<'_>) -> Result<()> {
+    let Children { ctx, situation, .. } = children;
+    departures::pass_on_deletion_policy(ctx, &rollout.spec, &situation.survey).await?;
+    if situation.stored.attempt.progress.is_retried(&situation.plan) {
+        children.retry_stalled().await?;
     }
+    let mut desired = children.desired(&rollout.spec, |at| children.decided(at)).await?;
+    desired.prune_unused_state();
     ctx.apply(desired).await?.written()
 }
 
-/// What the decision does not know of.
-fn notes(blueprint: &Blueprint, survey: &Survey) -> Option<String> {
-    let labels: Vec<_> = survey.targets.iter().map(|target| &target.labels).collect();
-    let idle = first_few(blueprint.idle_overrides(&labels), ", ");
-    (!idle.is_empty()).then(|| format!("overrides that select no cluster: {idle}"))
+/// A source that cannot be read stops nothing that is pinned. It is the reason only if all else is well.
+fn with_unreadable_sources(ctx: &Context, situation: &Situation<'_>, outcome: Result<()>) -> Result<()> {
+    let faults = first_few(situation.findings.unreadable.values().cloned(), "; ");
+    if faults.is_empty() {
+        return outcome;
+    }
+    let message = format!("the template's source cannot be read, so no change of it is seen: {faults}");
+    if outcome.is_err() {
+        ctx.note(&message);
+    }
+    outcome.and(Err(Error::stalled(SOURCE_UNAVAILABLE, message)))
 }

@@ -2,13 +2,13 @@
 //!
 //! Their children hand objects over cluster by cluster, so the old child has to stay until the new one is there.
 
-use fitout_sdk::{Context, ObjectId, Result, Summary};
+use fitout_sdk::{Context, ObjectId, Result, Summary, names};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    api::{FleetRollout, REVISION},
-    blueprint::{Blueprint, Labels, Source},
+    api::FleetRollout,
+    blueprint::Labels,
     child_kind::ChildKind,
     message::first_few,
     plan::Selection,
@@ -40,18 +40,17 @@ pub async fn hand_over(rollout: &FleetRollout, ctx: &Context) -> Result<()> {
     };
     let clusters = ctx.hub().list_json("fitout.dev/v1alpha1", "TargetCluster", ctx.id().namespace(), "").await?;
     for peer in &peers {
-        let (Ok(selection), Ok(blueprint)) = (Selection::of(peer), Blueprint::new(Source::of(&peer.spec))) else {
-            continue;
-        };
-        let (peer_name, revision) = (peer.metadata.name.as_deref().unwrap_or_default(), blueprint.revision.to_string());
+        let Ok(selection) = Selection::of(peer) else { continue };
+        let status = peer.status.as_ref().filter(|status| Some(status.observed_generation) == peer.metadata.generation);
+        let revision = status.and_then(|status| status.own.revision.as_deref());
+        let has_revision = |child: &Value| revision.is_some() && annotation(child, names::REVISION) == revision;
+        let peer_name = peer.metadata.name.as_deref().unwrap_or_default();
         let mut awaited = Vec::new();
         for cluster in &clusters {
             let here = || children.iter().filter(|child| child["spec"]["clusterRef"]["name"] == name(cluster));
             let labels = Labels::deserialize(&cluster["metadata"]["labels"]).unwrap_or_default();
             let Some(own) = here().find(|child| ctx.owns(child) && !is_deleting(child)) else { continue };
-            match here()
-                .find(|child| is_child_of(child, peer_name, ctx) && annotation(child, REVISION) == Some(&revision))
-            {
+            match here().find(|child| is_child_of(child, peer_name, ctx) && has_revision(child)) {
                 Some(theirs) if waits_for(theirs, own) => ctx.hub().delete(own).await?,
                 None if selection.wave(&labels).is_some() => awaited.push(name(cluster).to_owned()),
                 _ => {}
@@ -69,7 +68,7 @@ pub async fn hand_over(rollout: &FleetRollout, ctx: &Context) -> Result<()> {
 
 fn is_child_of(child: &Value, rollout: &str, ctx: &Context) -> bool {
     let before_name = ctx.owner_mark().strip_suffix(ctx.id().name()).unwrap_or_default();
-    annotation(child, fitout_sdk::names::OWNER).and_then(|mark| mark.strip_prefix(before_name)) == Some(rollout)
+    annotation(child, names::OWNER).and_then(|mark| mark.strip_prefix(before_name)) == Some(rollout)
 }
 
 fn waits_for(theirs: &Value, own: &Value) -> bool {

@@ -2,30 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use fitout_sdk::{Context, Freeze, Phase, Reason, Result, Summary, names};
+use fitout_sdk::{Context, Freeze, Reason, Result, Summary, names};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    api::REVISION,
     blueprint::{Blueprint, Labels},
     child_kind::ChildKind,
-    decision::{Child, ChildState, Member, Revision},
-    message::excerpt,
+    copies::is_copy,
     plan::Selection,
     preflight::Preflight,
+    references::Input,
     target::Target,
 };
 
 /// The reasons with which a cluster, or a child on it, says that nothing can be applied there.
 const DOWN: [Reason; 2] = [Reason::CLUSTER_UNREACHABLE, Reason::CLUSTER_CHANGED];
-/// Those with which a child says that its cluster takes no change for now, at the user's wish.
-const HELD: [Reason; 2] = [Reason::FROZEN, Reason::SUSPENDED];
 
 pub struct Survey {
     pub targets: Vec<Target>,
     /// The children whose cluster has left the fleet.
     pub departed: Vec<Departed>,
+    /// The copies of inputs that children name, those that were orphaned included.
+    pub named_copies: Vec<Input>,
+    /// By name, the objects that may be in the way of a new child.
+    others: BTreeMap<String, Value>,
 }
 
 pub struct Departed {
@@ -48,15 +49,16 @@ pub struct Surveyor<'a> {
     pub kind: &'a ChildKind<'a>,
     pub selection: &'a Selection,
     pub blueprint: &'a Blueprint,
-    pub good: Option<&'a Blueprint>,
     pub may_adopt: bool,
-    /// Another roll-out holds objects that this one's children want, and is yet to hand them over.
-    pub awaits_handover: bool,
 }
 
 impl Surveyor<'_> {
-    pub async fn survey(&self, preflight: &mut Preflight) -> Result<Survey> {
-        let (mut children, _) = self.by_cluster(self.kind.labelled().await?);
+    /// The targets' specs are not pinned yet, and they have none for the good revision.
+    pub async fn survey(&self) -> Result<Survey> {
+        let labelled = self.kind.labelled().await?;
+        let named = self.kind.references.needs(labelled.iter().map(|child| &child["spec"])).inputs;
+        let named_copies = named.into_iter().filter(|input| is_copy(self.ctx, input)).collect();
+        let (mut children, _) = self.by_cluster(labelled);
         let mut clusters = self.clusters().await?;
         if clusters.is_empty() && !children.is_empty() {
             // The deletion guard would hold, but no watch event would follow a list that was wrongly empty.
@@ -73,15 +75,6 @@ impl Surveyor<'_> {
             target.child = children.remove(&target.cluster);
             target.name = target.child.as_ref().map_or(&*target.name, name).to_owned();
         }
-        if let Some(sample) = targets.iter().find(|target| target.child.is_none() && target.can_be_rendered()) {
-            let naming = preflight.naming(self.kind, sample).await?;
-            for target in targets.iter_mut().filter(|target| target.child.is_none()) {
-                target.name = naming.fit(&target.name);
-                if let Some(other) = others.remove(&target.name) {
-                    self.take_or_refuse(target, other);
-                }
-            }
-        }
 
         let clusters: BTreeMap<&str, &Value> = clusters.iter().map(|cluster| (name(cluster), cluster)).collect();
         let departed = children.into_iter().map(|(cluster, child)| {
@@ -93,7 +86,22 @@ impl Surveyor<'_> {
             };
             Departed { cluster, child, cause }
         });
-        Ok(Survey { targets, departed: departed.collect() })
+        Ok(Survey { targets, departed: departed.collect(), named_copies, others })
+    }
+
+    /// Finds a name for each child that is yet to be created.
+    pub async fn name_children(&self, survey: &mut Survey, preflight: &mut Preflight) -> Result<()> {
+        let Survey { targets, others, .. } = survey;
+        let sample = targets.iter().find(|target| target.child.is_none() && target.can_be_rendered());
+        let Some(sample) = sample else { return Ok(()) };
+        let naming = preflight.naming(self.kind, sample).await?;
+        for target in targets.iter_mut().filter(|target| target.child.is_none()) {
+            target.name = naming.fit(&target.name);
+            if let Some(other) = others.remove(&target.name) {
+                self.take_or_refuse(target, other);
+            }
+        }
+        Ok(())
     }
 
     async fn clusters(&self) -> Result<Vec<Value>> {
@@ -111,16 +119,17 @@ impl Surveyor<'_> {
         let labels = Labels::deserialize(&cluster["metadata"]["labels"]).unwrap_or_default();
         let freeze = Freeze::deserialize(&cluster["spec"]["freeze"]).ok().filter(Freeze::is_active);
         freeze.iter().filter_map(Freeze::remaining).for_each(|remaining| self.ctx.wake_after(remaining));
-        let is_held = freeze.is_some() || cluster["spec"]["suspend"] == true;
+        let is_suspended = cluster["spec"]["suspend"] == true;
         Some(Target {
-            is_held,
+            is_suspended,
+            is_frozen: freeze.is_some(),
             wave: self.selection.wave(&labels)?,
             cluster: name(cluster).into(),
-            is_reachable: !is_held && cluster["status"]["reachable"] != false && !is_down(&Summary::of(cluster)),
+            is_reachable: !is_suspended && cluster["status"]["reachable"] != false && !is_down(&Summary::of(cluster)),
             name: format!("{}-{}", self.ctx.id().name(), name(cluster)),
             child: None,
             spec: self.blueprint.render(name(cluster), &labels),
-            good_spec: self.good.and_then(|good| good.render(name(cluster), &labels).ok()),
+            good_spec: None,
             labels,
         })
     }
@@ -143,60 +152,13 @@ impl Surveyor<'_> {
         target.spec = Err(format!("{} exists and {obstacle}", self.kind.id(&target.name)));
         target.good_spec = None;
     }
-
-    /// All that the decision needs to know of a target.
-    pub fn member(&self, target: &Target) -> Member {
-        let summary = target.child.as_ref().map(Summary::of);
-        let child = target.child.as_ref().zip(summary.as_ref()).map(|(child, summary)| {
-            let revision = Revision(annotation(child, REVISION).unwrap_or_default().into());
-            let is_outdated = self.spec_at(target, &revision).is_some_and(|spec| !target.is_rendered(spec));
-            Child { revision, is_outdated, state: state(child, summary, target.is_held, self.awaits_handover) }
-        });
-        let is_held = child.as_ref().is_some_and(|child| child.state == ChildState::Held);
-        Member {
-            name: target.cluster.clone(),
-            wave: target.wave,
-            is_reachable: target.is_reachable && !is_held && !summary.as_ref().is_some_and(is_down),
-            fault: target.spec.as_ref().err().cloned(),
-            fits_good: target.good_spec.is_some(),
-            child,
-        }
-    }
-
-    /// What one of the two revisions that can be rendered gives a target.
-    pub fn spec_at<'s>(&self, target: &'s Target, revision: &Revision) -> Option<&'s Value> {
-        let good = || target.good_spec.as_ref().filter(|_| self.good.is_some_and(|good| good.revision == *revision));
-        target.spec.as_ref().ok().filter(|_| self.blueprint.revision == *revision).or_else(good)
-    }
-}
-
-fn state(child: &Value, summary: &Summary, is_cluster_held: bool, awaits_handover: bool) -> ChildState {
-    let message = || excerpt(&format!("{}: {}", summary.reason, summary.message));
-    match summary.phase {
-        Phase::Suspended => ChildState::Suspended,
-        _ if is_deleting(child) => ChildState::Terminating,
-        Phase::Stalled | Phase::Reconciling
-            if is_cluster_held || HELD.iter().any(|reason| reason.as_str() == summary.reason) =>
-        {
-            ChildState::Held
-        }
-        Phase::Stalled if awaits_handover && is_in_conflict(summary) => ChildState::Unready(message()),
-        Phase::Stalled => ChildState::Stalled(message()),
-        Phase::Reconciling => ChildState::Unready(message()),
-        Phase::Ready => {
-            let mut conditions = child["status"]["conditions"].as_array().into_iter().flatten();
-            let since =
-                conditions.find(|one| one["type"] == "Ready").and_then(|one| one["lastTransitionTime"].as_str());
-            ChildState::Ready(since.unwrap_or_default().into())
-        }
-    }
 }
 
 pub fn is_in_conflict(summary: &Summary) -> bool {
     summary.reason == Reason::CONFLICT.as_str()
 }
 
-fn is_down(summary: &Summary) -> bool {
+pub fn is_down(summary: &Summary) -> bool {
     DOWN.iter().any(|reason| reason.as_str() == summary.reason)
 }
 

@@ -1,17 +1,18 @@
 //! A selected cluster, with its child and what the roll-out renders for it.
 
-use fitout_sdk::checksum;
+use fitout_sdk::{checksum, names};
 use serde_json::Value;
 
-use crate::{api::RENDERING, blueprint::Labels};
+use crate::{api::RENDERING, blueprint::Labels, decision::Revision, survey::annotation};
 
 pub struct Target {
     pub cluster: String,
     pub labels: Labels,
     pub wave: usize,
     pub is_reachable: bool,
-    /// It is frozen or suspended, and then does not count as reachable either.
-    pub is_held: bool,
+    /// Then it does not count as reachable either.
+    pub is_suspended: bool,
+    pub is_frozen: bool,
     /// The name that its child has, or will have.
     pub name: String,
     pub child: Option<Value>,
@@ -24,8 +25,17 @@ pub struct Target {
 impl Target {
     /// Whether its child was last written with this spec.
     pub fn is_rendered(&self, spec: &Value) -> bool {
-        self.child.as_ref().and_then(|child| child["metadata"]["annotations"][RENDERING].as_str())
-            == Some(&checksum(spec))
+        self.annotation(RENDERING) == Some(&checksum(spec))
+    }
+
+    /// The revision that its child names.
+    pub fn revision(&self) -> Revision {
+        Revision(self.annotation(names::REVISION).unwrap_or_default().into())
+    }
+
+    /// An annotation of its child.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        annotation(self.child.as_ref()?, key)
     }
 
     pub fn can_be_rendered(&self) -> bool {

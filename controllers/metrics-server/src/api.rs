@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "MetricsServer", namespaced, status = "Status")]
 #[kube(doc = "Installs metrics-server on a cluster, so that kubectl top and autoscalers work.")]
+#[kube(annotation("fitout.dev/credentials", "Secret kubelet.caSecretRef.name"))]
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [{
     "rule": "!has(self.replicas) || self.replicas > 0",

@@ -92,6 +92,7 @@ pub struct Footprint {
 /// Where one cluster's Store API is, and who vouches for it. With no CA, system roots are trusted.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "ThanosEndpoint", namespaced)]
+#[kube(annotation("fitout.dev/credentials", "Secret caSecretRef.name"))]
 #[kube(status = "Status<EndpointFacts>", doc = "One cluster's Thanos Store API, for a ThanosFederation to publish.")]
 #[kube(printcolumn = r#"{"name": "Address", "type": "string", "jsonPath": ".status.address"}"#)]
 #[serde(rename_all = "camelCase")]

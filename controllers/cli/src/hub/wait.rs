@@ -146,6 +146,33 @@ impl Wait<'_> {
     }
 }
 
+/// Follows one object until `judge` has an answer. It is given `None` once the object is gone.
+pub async fn until<T>(
+    hub: &Hub,
+    kind: &ApiResource,
+    id: &ObjectId,
+    timeout: Duration,
+    mut judge: impl FnMut(Option<&Value>) -> Option<Result<T>>,
+) -> Result<T> {
+    let only = watcher::Config::default().fields(&format!("metadata.name={}", id.name()));
+    let mut mirror = Mirror::new(hub, kind, id.namespace(), only);
+    let following = async {
+        loop {
+            mirror.changes().await?;
+            if let Some(answer) = judge(mirror.objects.get(id)) {
+                return answer;
+            }
+        }
+    };
+    tokio::time::timeout(timeout, following).await.unwrap_or_else(|_| {
+        let state = mirror.objects.get(id).map(|object| Summary::of(object).message).unwrap_or_default();
+        let message = format!("{id} has not finished with the request after {} s: {state}", timeout.as_secs());
+        let help =
+            "the request stands: check that its controller is running, and follow it with `fitout status --watch`";
+        Err(Diagnostic::error(message, help))
+    })
+}
+
 pub fn is_deleting(object: &Value) -> bool {
     !object["metadata"]["deletionTimestamp"].is_null()
 }

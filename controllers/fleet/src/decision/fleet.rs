@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{api::OnFailure, units::Parallelism};
 
-/// Names a template with its overrides. It is empty for a child that no roll-out has written.
+/// Names a template with its overrides and inputs. It is empty for a child that no roll-out has written.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Revision(pub String);
 
@@ -26,6 +26,10 @@ pub struct RolloutPlan {
     pub fingerprint: String,
     /// The value of `fitout.dev/retry`.
     pub retry: Option<String>,
+    /// The waves for which an approval of this revision has been handed in.
+    pub approvals: Vec<String>,
+    /// The undo that has been handed in.
+    pub undo: Option<Undo>,
     /// In order, the last included.
     pub waves: Vec<Wave>,
     /// How long a child may be unready.
@@ -34,6 +38,15 @@ pub struct RolloutPlan {
     pub max_failures: usize,
     /// What one more leads to.
     pub on_failure: OnFailure,
+}
+
+/// A request to return to a revision that passed.
+#[derive(Clone, Debug)]
+pub struct Undo {
+    /// The revision that the user saw. A fix that has arrived since must not be undone in its place.
+    pub from: Option<Revision>,
+    /// The revision to return to.
+    pub to: Revision,
 }
 
 /// One wave of a plan.
@@ -45,8 +58,8 @@ pub struct Wave {
     pub soak: SignedDuration,
     /// How many of its clusters may be changing.
     pub max_parallel: Parallelism,
-    /// False while it needs an approval for this revision that it does not have.
-    pub may_begin: bool,
+    /// Whether each attempt has to be approved for it.
+    pub needs_approval: bool,
 }
 
 /// The selected clusters at one moment.
@@ -56,8 +69,6 @@ pub struct Fleet {
     pub now: Timestamp,
     /// Whether the fleet has been under observation since the decision before.
     pub was_watched: bool,
-    /// The last revision that passed every wave.
-    pub good: Option<Revision>,
     /// Among equals, an earlier one is changed first.
     pub members: Vec<Member>,
 }
@@ -69,11 +80,13 @@ pub struct Member {
     pub name: String,
     /// An index into the plan's waves.
     pub wave: usize,
-    /// False if it is known to be down.
+    /// False if it is known to be down, or is suspended.
     pub is_reachable: bool,
+    /// Whether it takes no change but an undo.
+    pub is_frozen: bool,
     /// Why the plan's revision gives no valid child for it.
     pub fault: Option<String>,
-    /// Whether the last good revision gives one.
+    /// Whether the revision named by [`Progress::good_for`](super::Progress::good_for) gives one.
     pub fits_good: bool,
     /// Its child.
     pub child: Option<Child>,

@@ -53,9 +53,10 @@ impl Decider<'_> {
             Some(before) if before.wait.is_in_flight() => Wait::Sent,
             _ => Wait::Lapsed(now),
         };
+        let is_answerable = self.is_on_trial(member) || self.progress.catching_up.contains(&member.name);
         let wait = match wait {
             Wait::Inherited(_) if !member.is_reachable => Wait::Inherited(None),
-            _ if !member.is_reachable && !self.is_on_trial(member) => return None,
+            _ if !member.is_reachable && !is_answerable => return None,
             Wait::Inherited(None) => Wait::Inherited(Some(now)),
             Wait::Sent => Wait::Moving(now),
             wait => wait,
@@ -67,7 +68,7 @@ impl Decider<'_> {
     }
 
     fn failure(&self, member: &Member, wait: Option<Wait>) -> Option<String> {
-        if !self.is_on_trial(member) {
+        if !self.is_on_trial(member) || member.is_frozen {
             return None;
         }
         let has_given_up = wait == Some(Wait::GivenUp);
@@ -95,6 +96,7 @@ impl Decider<'_> {
             _ if self.progress.failures.contains_key(&member.name) => MemberState::Failed,
             _ if member.fault.is_some() => MemberState::Unfit,
             Some(ChildState::Ready(_)) if is_updated => MemberState::Ready,
+            _ if member.is_frozen => MemberState::Frozen,
             _ if !member.is_reachable && !is_answerable => MemberState::Unreachable,
             _ if !is_updated => MemberState::Behind,
             _ if wait == Some(Wait::GivenUp) => MemberState::Failed,

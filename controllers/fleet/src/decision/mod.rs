@@ -1,33 +1,42 @@
 //! The decision: a pure function from the observed fleet and the progress so far to the next actions.
 
+mod attempts;
+mod catch_up;
 mod fleet;
 mod health;
+mod history;
 mod moves;
 mod progress;
+mod returns;
 mod waves;
 
-pub use fleet::{Child, ChildState, Fleet, Member, Revision, RolloutPlan, Wave};
+pub use fleet::{Child, ChildState, Fleet, Member, Revision, RolloutPlan, Undo, Wave};
 use jiff::Timestamp;
 pub(crate) use progress::Halt;
 pub use progress::{HEARTBEAT, Progress};
+pub use returns::Return;
 
-use crate::api::OnFailure;
-
-/// What to do next. `good` and `progress` must be stored, in that order, before any step is taken.
+/// What to do next. `progress` must be stored before any step is taken.
 #[derive(Debug)]
 pub struct Decision {
-    /// The last good revision, which may just have become the plan's.
-    pub good: Option<Revision>,
     /// The input of the next decision.
     pub progress: Progress,
     /// Whether this decision began an attempt: at a new revision, or again at a bad one.
     pub is_new_attempt: bool,
+    /// The waves whose approval this decision took.
+    pub approved: Vec<String>,
+    /// Whether more clusters have failed to catch up than is tolerated, so that the others stay behind.
+    pub has_stopped_catching_up: bool,
     /// Where the roll-out stands.
     pub stage: Stage,
     /// One for each member, in order.
     pub steps: Vec<Step>,
     /// One for each member, in order.
     pub member_states: Vec<MemberState>,
+    /// One for each member, in order: what goes with the good revision, if for that member it is a rollback.
+    pub returns: Vec<Option<Return>>,
+    /// The positions of the members that keep a rollback from being over.
+    pub not_back: Vec<usize>,
     /// When to decide again, even if nothing changes.
     pub wake: Option<Timestamp>,
 }
@@ -54,16 +63,20 @@ pub enum Stage {
     AwaitingApproval(usize),
     /// Clusters of the wave are being changed.
     Updating(usize),
+    /// The wave waits for nothing but frozen clusters.
+    Frozen(usize),
     /// The wave is ready, and has to stay so until this time.
     Soaking(usize, Timestamp),
-    /// The wave has nothing to wait for, but no cluster has shown that the revision works.
+    /// The wave has nothing to wait for, but none of its clusters has had the revision, or none at all is ready at it.
     Unproven(usize),
     /// The revision has passed every wave.
     Complete,
     /// The revision is bad, and is being taken off.
     RollingBack,
-    /// The revision is bad, and is off every cluster that can be changed.
+    /// The revision is bad, and every cluster that had it has been seen ready at the good one.
     RolledBack,
+    /// The revision is bad, and some clusters are not back, with nothing left to wait for.
+    RollbackFailed,
     /// The revision is bad, and stays where it is.
     Paused,
 }
@@ -87,12 +100,21 @@ pub enum MemberState {
     Terminating,
     /// It is down, and the revision is not to blame.
     Unreachable,
+    /// It is frozen, and is not ready at the revision.
+    Frozen,
 }
 
 /// Decides. It reads no clock and no cluster, and with the same arguments gives the same answer.
 pub fn decide(plan: &RolloutPlan, fleet: &Fleet, before: &Progress) -> Decision {
-    let mut decider =
-        Decider { plan, fleet, good: fleet.good.clone(), progress: before.clone(), is_new_attempt: false };
+    let mut decider = Decider {
+        plan,
+        fleet,
+        fallback: before.good_for(&plan.revision, plan.undo.as_ref()),
+        progress: before.clone(),
+        is_new_attempt: false,
+        approved: Vec::new(),
+        has_stopped_catching_up: false,
+    };
     if !fleet.was_watched {
         decider.progress.discount_gap(fleet.now);
     }
@@ -102,9 +124,12 @@ pub fn decide(plan: &RolloutPlan, fleet: &Fleet, before: &Progress) -> Decision 
     }
     decider.follow_plan();
     decider.judge_children();
+    decider.observe_returns();
+    decider.judge_catching_up();
     let stage = decider.advance();
     let steps = decider.steps(stage);
-    let stage = if stage == Stage::RollingBack && decider.is_back() { Stage::RolledBack } else { stage };
+    let stage = if stage == Stage::RollingBack { decider.stage_of_rollback() } else { stage };
+    decider.record_failure(stage);
     decider.conclude(before, stage, steps)
 }
 
@@ -112,63 +137,51 @@ pub fn decide(plan: &RolloutPlan, fleet: &Fleet, before: &Progress) -> Decision 
 struct Decider<'a> {
     plan: &'a RolloutPlan,
     fleet: &'a Fleet,
-    good: Option<Revision>,
+    /// The good revision that `fits_good` is about. The plan's may take its place in this decision.
+    fallback: Option<&'a Revision>,
     progress: Progress,
     is_new_attempt: bool,
+    approved: Vec<String>,
+    has_stopped_catching_up: bool,
 }
 
 impl Decider<'_> {
-    /// Begins an attempt if the plan calls for one.
-    fn follow_plan(&mut self) {
-        let (plan, progress) = (self.plan, &mut self.progress);
-        let is_edited = progress.revision != plan.revision;
-        let is_new = is_edited || (progress.halt.is_some() && !progress.holds_bad(plan));
-        let was_rolled_back = progress.halt.as_ref().is_some_and(|halt| halt.rolls_back);
-        if is_edited && !was_rolled_back && self.good.as_ref() != Some(&progress.revision) {
-            progress.superseded.insert(progress.revision.clone());
-        }
-        progress.superseded.remove(&plan.revision);
-        progress.revision = plan.revision.clone();
-        progress.fingerprint = plan.fingerprint.clone();
-        progress.retry = plan.retry.clone().or(progress.retry.take());
-        if is_new || self.is_complete() {
-            self.progress.forget_attempt();
-        }
-        if is_new {
-            self.inherit_children();
-        }
-        self.is_new_attempt = is_new;
-    }
-
     fn is_complete(&self) -> bool {
-        self.good.as_ref() == Some(&self.plan.revision)
+        self.progress.good() == Some(&self.plan.revision)
     }
 
     fn is_under_way(&self) -> bool {
         !self.is_complete() && self.progress.halt.is_none()
     }
 
-    fn would_roll_back(&self) -> bool {
-        self.plan.on_failure == OnFailure::Rollback && self.good.is_some()
-    }
-
     fn is_reached(&self, member: &Member) -> bool {
         self.progress.has_reached(&self.plan.waves[member.wave].name)
     }
 
+    /// Whether its child names the good revision.
+    fn is_at_good(&self, member: &Member) -> bool {
+        member.child.as_ref().is_some_and(|child| self.progress.good() == Some(&child.revision))
+    }
+
     fn conclude(mut self, before: &Progress, stage: Stage, steps: Vec<Step>) -> Decision {
         let member_states = self.fleet.members.iter().map(|member| self.member_state(member)).collect();
+        let returns = self.fleet.members.iter().map(|member| self.return_of(member)).collect();
+        let is_not_back = |at: &usize| self.progress.halt.is_some() && self.is_not_back(&self.fleet.members[*at]);
+        let not_back = (0..self.fleet.members.len()).filter(is_not_back).collect();
         let heartbeat = self.progress.beat(before, self.fleet.now);
         let soak_end = if let Stage::Soaking(_, end) = stage { Some(end) } else { None };
         let due = soak_end.into_iter().chain(self.next_deadline()).filter(|time| *time > self.fleet.now);
         let wake = due.chain(heartbeat).min();
         Decision {
-            good: self.good,
             progress: self.progress,
             is_new_attempt: self.is_new_attempt,
+            approved: self.approved,
+            has_stopped_catching_up: self.has_stopped_catching_up,
             stage,
             steps,
             member_states,
+            returns,
+            not_back,
             wake,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use super::{Revision, RolloutPlan};
+use super::{Revision, RolloutPlan, Undo, history::History};
 
 /// While a soak or a deadline runs, the time is recorded this often. A crash loses no more of either than this.
 pub const HEARTBEAT: SignedDuration = SignedDuration::from_secs(30);
@@ -14,9 +14,14 @@ pub const HEARTBEAT: SignedDuration = SignedDuration::from_secs(30);
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Progress {
-    pub(super) revision: Revision,
+    pub(crate) revision: Revision,
     pub(super) fingerprint: String,
-    pub(super) retry: Option<String>,
+    pub(crate) retry: Option<String>,
+    #[serde(default)]
+    pub(crate) history: History,
+    /// The waves that have been approved for this attempt.
+    #[serde(default)]
+    pub(crate) approved: BTreeSet<String>,
     /// The waves that this attempt has passed, and the one that it is in.
     pub(super) passed: BTreeSet<String>,
     pub(crate) begun: Option<String>,
@@ -28,6 +33,12 @@ pub struct Progress {
     pub(super) superseded: BTreeSet<Revision>,
     /// By cluster, the children that are not ready.
     pub(super) watches: BTreeMap<String, Watch>,
+    /// By cluster, the later revision that it was taken off. It stays here until it is ready at the good one.
+    #[serde(default)]
+    pub(super) returning: BTreeMap<String, Revision>,
+    /// The clusters that got the good revision outside its waves, or failed in them, and have not been ready since.
+    #[serde(default)]
+    pub(super) catching_up: BTreeSet<String>,
     /// Up to when the running times above are known to have been observed.
     seen_at: Option<Timestamp>,
 }
@@ -49,6 +60,9 @@ pub(crate) struct Halt {
     /// The failures that stopped it, which outlast their clusters.
     pub(crate) cause: String,
     pub(super) rolls_back: bool,
+    /// The user asked for it.
+    #[serde(default)]
+    pub(crate) is_undo: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -90,12 +104,55 @@ impl Wait {
 }
 
 impl Progress {
-    /// Whether the plan's revision has failed, and no retry has been asked for.
+    /// The last revision that passed every wave, or was returned to.
+    pub fn good(&self) -> Option<&Revision> {
+        self.history.good.as_ref()
+    }
+
+    /// The good revision once a decision has taken in the spec's revision and an undo.
+    pub fn good_for<'a>(&'a self, revision: &'a Revision, undo: Option<&'a Undo>) -> Option<&'a Revision> {
+        match undo.filter(|undo| self.check_undo(revision, undo).is_ok()) {
+            Some(undo) => Some(&undo.to),
+            None if self.is_reverted_to(revision) => Some(revision),
+            None => self.good(),
+        }
+    }
+
+    /// Why an undo cannot be done while the spec is at this revision, if it cannot.
+    pub(crate) fn check_undo(&self, revision: &Revision, Undo { from, to }: &Undo) -> Result<(), String> {
+        match from {
+            Some(from) if from != revision => Err(format!("it was asked of {from}, and the spec is at {revision} now")),
+            _ if to == revision => Err(format!("the spec is at {to} itself")),
+            _ if !self.history.has_passed(to) => Err(format!("{to} is not among the revisions that have passed")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether the spec has gone from the good revision straight back to the one before.
+    pub(super) fn is_reverted_to(&self, revision: &Revision) -> bool {
+        self.good() == Some(&self.revision) && self.history.previous() == Some(revision)
+    }
+
+    /// Gives a history to progress that has none, because version 1 kept only the good template, and that apart.
+    pub(crate) fn begin_history(&mut self, good: Option<&Revision>) {
+        if let Some(good) = good {
+            self.history.begin(good, None);
+            self.history.pass(good, None);
+        }
+        if good != Some(&self.revision) && self.revision != Revision::default() {
+            self.history.begin(&self.revision, None);
+        }
+    }
+
+    /// Whether the plan's revision has failed or was undone, and no retry has been asked for.
     pub(crate) fn holds_bad(&self, plan: &RolloutPlan) -> bool {
-        self.halt.is_some()
-            && self.revision == plan.revision
-            && self.fingerprint == plan.fingerprint
-            && (plan.retry.is_none() || plan.retry == self.retry)
+        let Some(halt) = &self.halt else { return false };
+        let is_unchanged = self.revision == plan.revision && (halt.is_undo || self.fingerprint == plan.fingerprint);
+        is_unchanged && !self.is_retried(plan)
+    }
+
+    pub(crate) fn is_retried(&self, plan: &RolloutPlan) -> bool {
+        plan.retry.is_some() && plan.retry != self.retry
     }
 
     pub(crate) fn has_reached(&self, wave: &str) -> bool {
@@ -107,6 +164,7 @@ impl Progress {
     }
 
     pub(super) fn forget_attempt(&mut self) {
+        self.approved.clear();
         self.passed.clear();
         self.begun = None;
         self.soak = None;

@@ -6,7 +6,7 @@ use super::{
     ChildState, Decider, Halt, Member, MemberState, Stage,
     progress::{Soak, after},
 };
-use crate::message::first_few;
+use crate::{api::OnFailure, message::first_few};
 
 impl Decider<'_> {
     /// Goes through as many waves as are over.
@@ -34,18 +34,24 @@ impl Decider<'_> {
                 self.progress.soak = None;
             }
         }
-        self.good = Some(self.plan.revision.clone());
+        self.progress.history.pass(&self.plan.revision, Some(self.fleet.now));
+        self.progress.returning.clear();
+        // The failures that were tolerated go on counting, against the clusters that are yet to catch up.
+        self.progress.catching_up = self.progress.failures.keys().cloned().collect();
+        self.has_stopped_catching_up = false;
         self.progress.forget_attempt();
         Stage::Complete
     }
 
     fn stop(&mut self) -> Option<Stage> {
-        let (rolls_back, progress) = (self.would_roll_back(), &mut self.progress);
+        let progress = &mut self.progress;
+        let is_undo = progress.halt.as_ref().is_some_and(|halt| halt.is_undo);
+        let rolls_back = is_undo || (self.plan.on_failure == OnFailure::Rollback && progress.good().is_some());
         if progress.halt.is_none() && progress.failures.len() > self.plan.max_failures {
             let latest = self.plan.waves.iter().rfind(|wave| progress.has_reached(&wave.name));
             let failures = progress.failures.iter().map(|(cluster, how)| format!("{cluster} {how}"));
             let wave = latest.map(|wave| wave.name.clone()).unwrap_or_default();
-            progress.halt = Some(Halt { wave, cause: first_few(failures, "; "), rolls_back });
+            progress.halt = Some(Halt { wave, cause: first_few(failures, "; "), rolls_back, is_undo });
             progress.soak = None;
         }
         progress.halt.as_mut()?.rolls_back = rolls_back;
@@ -58,19 +64,19 @@ impl Decider<'_> {
         if self.progress.begun.as_ref() != Some(&wave.name) {
             self.progress.begun = None;
             self.progress.soak = None;
-            if !wave.may_begin {
+            if wave.needs_approval && !self.progress.approved.contains(&wave.name) {
                 return Some(Stage::AwaitingApproval(index));
             }
             if let Some(earlier) = self.first_unsettled(member_states) {
-                return Some(Stage::Updating(earlier));
+                return Some(earlier);
             }
             self.progress.begun = Some(wave.name.clone());
         }
 
         let own = || member_states.iter().filter(|(member, _)| member.wave == index);
         let former = self.progress.soak.take();
-        if own().any(|(_, member_state)| is_unsettled(*member_state)) {
-            return Some(Stage::Updating(index));
+        if let Some(stage) = wait_for(index, member_states) {
+            return Some(stage);
         }
         let ready_since = |(member, member_state): &(&Member, MemberState)| match member.state()? {
             ChildState::Ready(since) if *member_state == MemberState::Ready => {
@@ -90,21 +96,26 @@ impl Decider<'_> {
             }
         }
         if let Some(earlier) = self.first_unsettled(member_states) {
-            return Some(Stage::Updating(earlier));
+            return Some(earlier);
         }
         let is_proven = member_states.iter().any(|(member, is)| *is == MemberState::Ready && self.is_reached(member));
-        (!is_proven).then_some(Stage::Unproven(index))
+        let is_tried = own().any(|(_, is)| matches!(is, MemberState::Ready | MemberState::Failed));
+        let has_passed = is_proven && (is_tried || own().next().is_none());
+        (!has_passed).then_some(Stage::Unproven(index))
     }
 
     /// The first wave, of those reached, that has a cluster to wait for.
-    fn first_unsettled(&self, member_states: &[(&Member, MemberState)]) -> Option<usize> {
-        let unsettled = member_states
-            .iter()
-            .filter(|(member, member_state)| is_unsettled(*member_state) && self.is_reached(member));
-        unsettled.map(|(member, _)| member.wave).min()
+    fn first_unsettled(&self, member_states: &[(&Member, MemberState)]) -> Option<Stage> {
+        let mut reached = self.plan.waves.iter().enumerate().filter(|(_, wave)| self.progress.has_reached(&wave.name));
+        reached.find_map(|(index, _)| wait_for(index, member_states))
     }
 }
 
-fn is_unsettled(member_state: MemberState) -> bool {
-    matches!(member_state, MemberState::Behind | MemberState::Updating)
+/// The stage of a wave that has clusters to wait for.
+fn wait_for(index: usize, member_states: &[(&Member, MemberState)]) -> Option<Stage> {
+    let has = |wanted: MemberState| member_states.iter().any(|(member, is)| member.wave == index && *is == wanted);
+    if has(MemberState::Behind) || has(MemberState::Updating) {
+        return Some(Stage::Updating(index));
+    }
+    has(MemberState::Frozen).then_some(Stage::Frozen(index))
 }

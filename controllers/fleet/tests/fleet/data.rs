@@ -4,7 +4,7 @@ use fitout_testkit::{ControlPlane, hub, json};
 
 use crate::{
     estate::{Estate, SET},
-    scene::{APP, ROLLOUT, assert_has},
+    scene::{APP, ROLLOUT, assert_has, obey_fitout},
 };
 
 #[tokio::test]
@@ -20,7 +20,9 @@ async fn a_mistyped_label_is_held_until_it_is_mended_or_confirmed() {
     assert_eq!(estate.uids().await, before);
 
     estate.label("c1", "test").await;
-    hub.obey(&hub.wait_stalled(ROLLOUT, ns, APP, "PruneHeld").await, "If that is meant").await;
+    hub.wait_stalled(ROLLOUT, ns, APP, "PruneHeld").await;
+    let shown = estate.fitout("confirm fleetrollout/app --yes").await.success();
+    assert_has(&shown, &["because c1 no longer matches", "/app-c1", &format!("ConfigMap {ns}-c1/add-on on c1")]);
     hub.wait_gone(SET, ns, "app-c1").await;
     assert_eq!(estate.uids().await.len(), 2);
 }
@@ -57,7 +59,7 @@ async fn a_renamed_roll_out_takes_over_cluster_by_cluster() {
 
     hub.delete(ROLLOUT, ns, "old").await;
     assert_has(&hub.wait_stalled(ROLLOUT, ns, "old", "PruneHeld").await, &["FleetRollout new has yet to reach c1"]);
-    hub.obey(&hub.wait_not_ready(ROLLOUT, ns, "new", "AwaitingApproval").await, "approval").await;
+    obey_fitout(hub, &hub.wait_not_ready(ROLLOUT, ns, "new", "AwaitingApproval").await).await;
     hub.wait_gone(ROLLOUT, ns, "old").await;
     estate.ready("new").await;
     assert_eq!(estate.uids().await, before);

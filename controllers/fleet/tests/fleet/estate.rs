@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use fitout_testkit::{Cluster, Controller, Value, json, programs::workspace_binary, target};
+use fitout_testkit::{Cluster, Controller, Output, Value, json, programs::workspace_binary, target};
 
-use crate::scene::ROLLOUT;
+use crate::scene::{APP, ROLLOUT, canary, fitout};
 
 pub const SET: &str = "ManagedResource";
 
@@ -59,6 +59,28 @@ impl Estate {
             json!({"clusterSelector": {"matchLabels": {"tier": "prod"}}, "template": {"kind": SET, "spec": set}});
         json_patch::merge(&mut spec, &more_spec);
         self.hub.apply(self.ns, fitout_object(ROLLOUT, name, spec)).await;
+    }
+
+    /// Applies the roll-out `app` with this in its template. `c0` is its canary, and the others follow all at once.
+    pub async fn stage(&self, set: Value) {
+        self.hub.patch("TargetCluster", self.ns, "c0", json!({"metadata": {"labels": {"ring": "canary"}}})).await;
+        let waves = json!([canary("0s"), {"name": "rest", "maxParallel": "100%"}]);
+        self.roll_out(APP, json!({"template": {"spec": set}, "waves": waves})).await;
+    }
+
+    /// Waits until the roll-out's newest revision has this outcome, after so many others. Returns its status.
+    pub async fn outcome(&self, others: usize, outcome: &str) -> Value {
+        let has_it = |rollout: &Value| {
+            let (history, reason) = (&rollout["status"]["history"], &rollout["status"]["conditions"][0]["reason"]);
+            let is_said = reason == if outcome == "Passed" { "Ready" } else { outcome };
+            history.as_array().is_some_and(|all| all.len() == others + 1) && history[0]["outcome"] == outcome && is_said
+        };
+        self.hub.wait_for(ROLLOUT, self.ns, APP, has_it).await["status"].take()
+    }
+
+    /// Runs the `fitout` command with these words, in the estate's namespace.
+    pub async fn fitout(&self, words: &str) -> Output {
+        fitout(&self.hub, &format!("{words} -n {}", self.ns)).await
     }
 
     pub async fn ready(&self, name: &str) {

@@ -2,7 +2,7 @@
 
 use fitout_testkit::json;
 
-use crate::scene::{Scene, State, assert_has, canary, waves};
+use crate::scene::{Scene, State, assert_has, canary, obey_fitout, outcomes, waves};
 
 #[tokio::test]
 async fn a_child_that_is_not_ready_by_the_deadline_has_failed() {
@@ -40,8 +40,14 @@ async fn a_failure_in_a_later_wave_rolls_back_the_earlier_too() {
     scene.report("west", 2, State::Stalled).await;
     scene.report("east", 1, State::Ready).await;
     scene.report("west", 1, State::Stalled).await;
-    assert_has(&scene.not_ready("RolledBack").await, &["at wave rest", "west stalled", "Still not ready: west"]);
-    assert_eq!(waves(&scene.status().await), ["canary RolledBack 0/0/0/1", "rest RolledBack 0/0/1/1"]);
+    assert_has(&scene.not_ready("RollbackFailed").await, &["at wave rest", "west stalled", "west is not ready"]);
+    let status = scene.status().await;
+    assert_eq!(waves(&status), ["canary RolledBack 0/0/0/1", "rest RollbackFailed 0/0/1/1"]);
+    assert_eq!(outcomes(&status), ["RollbackFailed", "Passed"]);
+
+    scene.report("west", 1, State::Ready).await;
+    scene.not_ready("RolledBack").await;
+    assert_eq!(outcomes(&scene.status().await), ["RolledBack", "Passed"]);
 }
 
 #[tokio::test]
@@ -49,7 +55,7 @@ async fn pause_leaves_the_bad_revision_in_place_and_gives_a_newcomer_the_good_on
     let scene = Scene::rolled_out("pause", json!({"onFailure": "Pause"})).await;
     scene.resize(2).await;
     scene.report("east", 2, State::Stalled).await;
-    assert_has(&scene.not_ready("Paused").await, &["east stalled (Unhealthy: it crashes)", "set spec.onFailure"]);
+    assert_has(&scene.not_ready("Paused").await, &["east stalled (Unhealthy: it crashes)", "fitout rollout undo"]);
 
     scene.join("north", json!({"ring": "canary"})).await;
     scene.report("north", 1, State::Ready).await;
@@ -68,12 +74,13 @@ async fn with_no_good_revision_it_pauses_and_a_retry_gives_the_stalled_child_tim
     scene.create(json!({})).await;
     scene.report("east", 1, State::Stalled).await;
     let message = scene.not_ready("Paused").await;
-    assert_has(&message, &["no good revision", "fitout.dev/retry"]);
+    assert_has(&message, &["no good revision", "fitout rollout retry"]);
     assert_eq!(waves(&scene.status().await), ["canary Failed 1/0/1/1", "rest Pending 0/0/0/1"]);
 
-    scene.annotate("fitout.dev/retry", "now").await;
+    obey_fitout(scene.hub, &message).await;
     scene.settle().await;
     scene.not_ready("Progressing").await;
+    assert!(scene.sized("east", 1).await["metadata"]["annotations"]["fitout.dev/reconcile"].is_string());
     assert_eq!(scene.children().await, ["app-east"]);
     scene.finish(&["east", "west"], 1).await;
 }
@@ -123,5 +130,8 @@ async fn a_cluster_that_goes_down_after_its_change_has_failed_and_is_rolled_back
     scene.settle().await;
     scene.set_clock(11);
     scene.sized("east", 1).await;
-    assert_has(&scene.not_ready("RolledBack").await, &["east was not ready within 10m"]);
+    assert_has(&scene.not_ready("RollbackFailed").await, &["east was not ready within 10m", "east is unreachable"]);
+    scene.set_reachable("east", true).await;
+    scene.report("east", 1, State::Ready).await;
+    scene.not_ready("RolledBack").await;
 }

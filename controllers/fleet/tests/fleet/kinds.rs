@@ -51,10 +51,41 @@ async fn templates(scene: &Scene) -> Vec<Value> {
             let mut spec =
                 example.unwrap_or_else(|| panic!("{} has no example of {kind}", folder.display()))["spec"].take();
             json_patch::merge(&mut spec, &json!({"clusterRef": null, "suspend": null, "deletionPolicy": null}));
+            for input in objects_in(&folder.join("examples")).iter().filter(|object| object["apiVersion"] == "v1") {
+                if input["kind"] == "Secret" || input["kind"] == "ConfigMap" {
+                    scene.hub.apply(scene.ns, input).await;
+                }
+            }
+            assert_declares_references(&crd, fields);
             templates.push(json!({"kind": kind, "spec": spec}));
         }
     }
     templates
+}
+
+/// A reference that nobody thought about would let an edit pass round the waves.
+fn assert_declares_references(crd: &Value, fields: &Value) {
+    fn references(fields: &Value, before: &str) -> Vec<String> {
+        let of_field = |(name, schema): (&String, &Value)| {
+            let is_list = schema["type"] == "array";
+            let path = format!("{before}{name}{}", if is_list { "[]" } else { "" });
+            let inner = &(if is_list { &schema["items"] } else { schema })["properties"];
+            let is_reference = ["secretref", "configmapref"].iter().any(|word| name.to_lowercase().contains(word));
+            // One with a namespace is on the target, as is all that a variable refers to.
+            match is_reference && inner["namespace"].is_null() {
+                true => vec![format!("{path}.name")],
+                false if name == "env" => Vec::new(),
+                false => references(inner, &format!("{path}.")),
+            }
+        };
+        fields.as_object().into_iter().flatten().flat_map(of_field).collect()
+    }
+    let declared =
+        ["fitout.dev/content", "fitout.dev/credentials"].map(|key| text(&crd["metadata"]["annotations"][key]));
+    for path in references(fields, "") {
+        let is_declared = declared.iter().flat_map(|list| list.split([' ', ','])).any(|word| word == path);
+        assert!(is_declared, "{} declares {path} neither as content nor as credentials", crd["metadata"]["name"]);
+    }
 }
 
 fn objects_in(folder: &Path) -> Vec<Value> {
@@ -62,6 +93,17 @@ fn objects_in(folder: &Path) -> Vec<Value> {
     files.retain(|file| file.extension().is_some_and(|extension| extension == "yaml"));
     files.sort();
     files.iter().flat_map(|file| fs::read_to_string(file).unwrap().objects()).collect()
+}
+
+/// Stands in for the controller of a kind whose template names a source.
+async fn answer_resolver(scene: &Scene, kind: &str, template: &Value) {
+    let crds = scene.hub.list("CustomResourceDefinition", "").await;
+    let crd = crds.iter().find(|crd| crd["spec"]["names"]["kind"] == kind).unwrap();
+    let mut sources = text(&crd["metadata"]["annotations"]["fitout.dev/sources"]).split(',');
+    if sources.any(|field| !template["spec"][field.trim()].is_null()) {
+        let name = eventually("a resolver", async || scene.hub.names(kind, scene.ns).await.pop()).await;
+        scene.hub.patch_status(kind, scene.ns, &name, json!({"resolved": {"patch": {}, "version": "1"}})).await;
+    }
 }
 
 async fn roll_out_and_back(scene: &Scene, template: &Value, west: &str) {
@@ -81,6 +123,7 @@ async fn roll_out_and_back(scene: &Scene, template: &Value, west: &str) {
     let mut object = rollout(&name, json!({}));
     object["spec"]["template"] = template.clone();
     hub.apply(ns, object).await;
+    answer_resolver(scene, kind, template).await;
     let first = child("east", 1).await;
     scene.set_state(&first, State::Ready).await;
     scene.set_state(&child(west, 1).await, State::Ready).await;

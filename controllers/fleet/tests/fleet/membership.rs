@@ -18,38 +18,6 @@ async fn a_cluster_that_joins_gets_the_revision_that_its_wave_has_reached() {
 }
 
 #[tokio::test]
-async fn an_unreachable_cluster_is_no_failure_and_catches_up() {
-    let scene = Scene::rolled_out("down", json!({})).await;
-    scene.set_reachable("west", false).await;
-    scene.resize(2).await;
-    let status = scene.finish(&["east"], 2).await;
-    assert_eq!(status["notes"], json!(["unreachable, frozen or suspended, and to catch up on their return: west"]));
-    assert_eq!((&status["failed"], scene.size("west").await), (&json!(0), Some(1)));
-
-    scene.set_reachable("west", true).await;
-    scene.finish(&["west"], 2).await;
-}
-
-#[tokio::test]
-async fn a_frozen_or_suspended_cluster_is_no_failure_and_catches_up() {
-    let scene = Scene::rolled_out("held", json!({})).await;
-    let hold = async |spec| scene.hub.patch("TargetCluster", scene.ns, "west", json!({"spec": spec})).await;
-    hold(json!({"freeze": {"reason": "sale"}})).await;
-    scene.resize(2).await;
-    let status = scene.finish(&["east"], 2).await;
-    assert_eq!((&status["failed"], scene.size("west").await), (&json!(0), Some(1)));
-    hold(json!({"freeze": null})).await;
-    scene.finish(&["west"], 2).await;
-
-    // This time the change has reached its child already.
-    scene.resize(3).await;
-    scene.report("east", 3, State::Ready).await;
-    scene.report("west", 3, State::Unready).await;
-    hold(json!({"suspend": true})).await;
-    assert_eq!(scene.ready().await["failed"], 0);
-}
-
-#[tokio::test]
 async fn a_change_does_not_pass_a_canary_that_is_down() {
     let scene = Scene::rolled_out("unproven", json!({})).await;
     scene.set_reachable("east", false).await;
@@ -66,8 +34,10 @@ async fn a_suspended_child_is_reported_and_left_alone() {
     let scene = Scene::rolled_out("suspended", json!({})).await;
     let suspend = |value| scene.hub.patch(WIDGET, scene.ns, "app-west", json!({"spec": {"suspend": value}}));
     let suspended = suspend(true).await;
+    scene.join("north", json!({})).await;
+    scene.report("north", 1, State::Ready).await;
     scene.resize(2).await;
-    scene.finish(&["east"], 2).await;
+    scene.finish(&["east", "north"], 2).await;
     scene.noted("their child is suspended: west").await;
 
     scene.label("west", json!({"tier": "test"})).await;

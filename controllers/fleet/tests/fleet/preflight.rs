@@ -37,7 +37,8 @@ async fn a_missing_label_fails_only_that_child_and_adding_it_mends_that() {
 
     scene.edit(json!({"maxFailures": 1})).await;
     scene.report("east", 1, State::Ready).await;
-    assert_has(&scene.not_ready("Degraded").await, &["for west", "the label ring"]);
+    assert_has(&scene.not_ready("Unproven").await, &["wave rest", "no valid child"]);
+    scene.noted("for west, spec.words[0] needs the label ring").await;
     scene.label("west", json!({"ring": "main"})).await;
     scene.finish(&["west"], 1).await;
 }

@@ -10,7 +10,7 @@ use fitout_testkit::{
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceRequest, trace::v1::Span};
 use prost::Message;
 
-use crate::scene::{APP, ROLLOUT, Scene, assert_has, canary, crate_folder, waves};
+use crate::scene::{APP, ROLLOUT, Scene, assert_has, canary, crate_folder, obey_fitout, waves};
 
 const CHILD: &str = "ManagedResource";
 const MAP: &str = "fleet-settings";
@@ -82,7 +82,7 @@ async fn a_good_change_passes_through_soak_and_approval() {
     assert_eq!(waves(&scene.status().await), ["canary Done 1/1/0/1", "europe AwaitingApproval 0/0/0/1"]);
     west.assert_no_writes_since(mark);
 
-    scene.obey(&message).await;
+    obey_fitout(scene.hub, &message).await;
     let status = scene.ready().await;
     assert_eq!(real.data(west).await["logLevel"], "debug");
     assert_eq!(waves(&status), ["canary Done 1/1/0/1", "europe Done 1/1/0/1"]);

@@ -3,7 +3,8 @@
 use std::{path::Path, time::SystemTime};
 
 use fitout_testkit::{
-    Cluster, Controller, ControllerBuilder, Value, eventually, hub, json, scratch_dir, stand_in_crd, yaml,
+    Cluster, Controller, ControllerBuilder, Output, Value, eventually, hub, json, programs::workspace_binary, run,
+    scratch_dir, stand_in_crd, yaml,
 };
 use jiff::Timestamp;
 use tempfile::TempDir;
@@ -84,6 +85,30 @@ impl Scene {
     pub async fn obey(&self, message: &str) {
         let (_, command) = message.rsplit_once("kubectl ").unwrap_or_else(|| panic!("no command in: {message}"));
         self.hub.kubectl(&command.split(' ').collect::<Vec<_>>()).await;
+    }
+
+    /// Runs the `fitout` command with these words, in the scene's namespace.
+    pub async fn fitout(&self, words: &str) -> Output {
+        fitout(self.hub, &format!("{words} -n {}", self.ns)).await
+    }
+
+    pub async fn freeze(&self, cluster: &str, is_frozen: bool) {
+        let freeze = is_frozen.then(|| json!({"reason": "sale"}));
+        self.hub.patch("TargetCluster", self.ns, cluster, json!({"spec": {"freeze": freeze}})).await;
+    }
+
+    pub async fn suspend_child(&self, cluster: &str, is_suspended: bool) {
+        self.hub.patch(WIDGET, self.ns, &format!("{APP}-{cluster}"), json!({"spec": {"suspend": is_suspended}})).await;
+    }
+
+    /// Waits for a revision other than this one, and returns it.
+    pub async fn revision_after(&self, earlier: &str) -> String {
+        let rollout = self.hub.wait_for(ROLLOUT, self.ns, APP, |it| it["status"]["revision"] != earlier).await;
+        text(&rollout["status"]["revision"]).to_owned()
+    }
+
+    pub async fn revision(&self) -> String {
+        text(&self.status().await["revision"]).to_owned()
     }
 
     /// Puts the controller's clock this far ahead of the real one.
@@ -190,6 +215,28 @@ pub enum State {
     Stalled,
 }
 
+pub async fn fitout(hub: &Cluster, words: &str) -> Output {
+    run(hub.command(workspace_binary("fitout")).args(words.split(' '))).await
+}
+
+/// Runs the first `fitout` command that a message gives.
+pub async fn obey_fitout(hub: &Cluster, message: &str) -> String {
+    let (_, words) = message.split_once(": fitout ").unwrap_or_else(|| panic!("no command in: {message}"));
+    fitout(hub, words.split(". ").next().unwrap()).await.success()
+}
+
+/// What a command that has to fail says.
+#[track_caller]
+pub fn refusal(output: Output) -> String {
+    assert_eq!(output.status.code(), Some(1), "{output:?}");
+    output.stderr
+}
+
+/// The outcome of each revision, newest first.
+pub fn outcomes(status: &Value) -> Vec<&str> {
+    status["history"].as_array().into_iter().flatten().map(|entry| text(&entry["outcome"])).collect()
+}
+
 /// A roll-out of widgets with a canary wave, and whatever is merged into its spec.
 pub fn rollout(name: &str, more_spec: Value) -> Value {
     let mut spec = json!({
@@ -209,6 +256,9 @@ pub fn canary(soak: &str) -> Value {
 pub fn widget_crd(group: &str, kind: &str) -> Value {
     let mut crd = stand_in_crd(group, kind, &format!("{}s", kind.to_lowercase()));
     crd["spec"]["names"]["categories"] = json!(["fitout"]);
+    crd["metadata"]["annotations"]["fitout.dev/content"] = json!("Secret files[].name, ConfigMap settings");
+    crd["metadata"]["annotations"]["fitout.dev/credentials"] = json!("Secret login");
+    crd["metadata"]["annotations"]["fitout.dev/sources"] = json!("feed");
     crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"] = yaml(
         "
         type: object
@@ -221,6 +271,10 @@ pub fn widget_crd(group: &str, kind: &str) -> Value {
               suspend: {type: boolean}
               size: {type: integer, maximum: 10}
               words: {type: array, items: {type: string}}
+              files: {type: array, items: {type: object, properties: {name: {type: string}}}}
+              settings: {type: string}
+              login: {type: string}
+              feed: {type: object, properties: {branch: {type: string}, commit: {type: string}}}
               colour:
                 type: string
                 maxLength: 10

@@ -35,9 +35,9 @@ async fn clusters_and_children_are_those_of_its_own_namespace() {
 #[tokio::test]
 async fn state_from_a_newer_release_stops_the_roll_out() {
     let scene = Scene::rolled_out("newer", json!({})).await;
-    let secret = format!("{APP}.fleetrollout.good");
+    let secret = format!("{APP}.fleetrollout.progress");
     let mut state: Value = serde_json::from_str(&scene.hub.secret_value(scene.ns, &secret, "state").await).unwrap();
-    state["version"] = json!("2");
+    state["version"] = json!("3");
     scene.hub.patch("Secret", scene.ns, &secret, json!({"stringData": {"state": state.to_string()}})).await;
     scene.resize(2).await;
     assert_has(&scene.not_ready("UnreadableState").await, &[&secret]);

@@ -69,12 +69,5 @@ impl Row {
 }
 
 fn table(rows: &[Row]) -> String {
-    let lines = Vec::from_iter([HEADINGS.map(String::from)].into_iter().chain(rows.iter().map(Row::cells)));
-    let widths: [usize; 6] =
-        std::array::from_fn(|column| lines.iter().map(|line| line[column].len()).max().unwrap_or(0));
-    let padded = |line: &[String; 6]| {
-        let cells: String = line.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}   ")).collect();
-        format!("{}\n", cells.trim_end())
-    };
-    lines.iter().map(padded).collect()
+    terminal::table(HEADINGS, rows.iter().map(Row::cells))
 }

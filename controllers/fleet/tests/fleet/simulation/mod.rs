@@ -7,19 +7,22 @@ use std::collections::BTreeSet;
 
 use auditor::Auditor;
 use fitout_fleet::{
-    decision::{Fleet, Progress, Revision, Stage, Step, decide},
+    Outcome, Overview,
+    decision::{Fleet, Progress, Revision, Stage, Step, Undo, decide},
     report::Report,
 };
 use fitout_sdk::ObjectId;
 use jiff::Timestamp;
-use world::{Quality, TICK, World};
+use world::{Hold, Quality, TICK, World};
 
 const SEEDS: u64 = 8;
 const TICKS_OF_TROUBLE: u32 = 320;
+/// Each ends with a revision that passes, so that later trouble has a history to return to.
+const ROUNDS: u32 = 2;
 /// Several times what an undisturbed roll-out takes.
 const PATIENCE: u32 = 400;
-/// What is left of 64 KiB beside the inventory of 1,000 children, whose size a test on a real hub checks.
-const OWN_STATUS: usize = 5 << 10;
+/// What is left of 70 KiB beside the inventory of 1,000 children, whose size a test on a real hub checks.
+const OWN_STATUS: usize = 10 << 10;
 
 #[test]
 fn a_thousand_clusters_keep_to_the_rules_whatever_happens() {
@@ -31,16 +34,21 @@ fn a_thousand_clusters_keep_to_the_rules_whatever_happens() {
         if seed % 2 == 0 {
             run.until_the_end();
         }
-        (0..TICKS_OF_TROUBLE).for_each(|_| run.troubled_tick());
-        run.until_the_end();
-        run.world.edit(Quality::Good);
-        run.auditor.start_over();
-        run.until_the_end();
-        assert_eq!(run.stage, Stage::Complete);
+        for _ in 0..ROUNDS {
+            (0..TICKS_OF_TROUBLE / ROUNDS).for_each(|_| run.troubled_tick());
+            run.until_the_end();
+            run.world.edit(Quality::Good, &run.progress);
+            run.auditor.start_over();
+            run.until_the_end();
+            assert_eq!(run.stage, Stage::Complete);
+        }
         seen.extend(run.seen);
     }
-    let wanted =
-        ["AwaitingApproval", "Soaking", "Complete", "RolledBack", "Paused", "crash", "retry", "edit in flight"];
+    let stages =
+        ["AwaitingApproval", "Soaking", "Frozen", "Unproven", "Complete", "RolledBack", "RollbackFailed", "Paused"];
+    let deeds =
+        ["crash", "retry", "edit in flight", "edit of an input", "earlier spec", "undo", "undo of a finished one"];
+    let wanted = [&stages[..], &deeds].concat();
     assert!(wanted.iter().all(|what| seen.contains(*what)), "the runs went through only {seen:?}");
 }
 
@@ -49,7 +57,9 @@ struct Run {
     auditor: Auditor,
     /// What the controller has stored.
     progress: Progress,
-    good: Option<Revision>,
+    /// What it has last reported.
+    status: Overview,
+    has_stopped_catching_up: bool,
     /// The controller is down until this tick, and has not looked since it came up.
     down_until: u32,
     has_looked: bool,
@@ -66,7 +76,8 @@ impl Run {
             world: World::new(seed),
             auditor: Auditor::default(),
             progress: Progress::default(),
-            good: None,
+            status: Overview::default(),
+            has_stopped_catching_up: false,
             down_until: 0,
             has_looked: false,
             has_news: true,
@@ -79,7 +90,7 @@ impl Run {
     fn troubled_tick(&mut self) {
         self.has_news |= self.world.mishap();
         if self.world.chance(8) {
-            self.has_news |= self.world.approve();
+            self.approve();
         }
         if self.world.chance(50) {
             self.crash();
@@ -91,19 +102,47 @@ impl Run {
         }
     }
 
+    fn approve(&mut self) {
+        self.world.approve();
+        self.auditor.approve();
+        self.has_news = true;
+    }
+
+    /// Chooses from the history, as a user does.
+    fn undo(&mut self) {
+        let (world, revision) = (&mut self.world, self.status.revision.clone().unwrap_or_default());
+        let passed = self.status.history.iter().filter(|it| it.outcome == Outcome::Passed && it.revision != revision);
+        let Some(to) = world.rng.choice(Vec::from_iter(passed)) else { return };
+        world.plan.undo = Some(Undo { from: Some(Revision(revision)), to: Revision(to.revision.clone()) });
+        // An undo comes with an incident, and so with a freeze.
+        world.clusters.iter_mut().step_by(40).for_each(|cluster| cluster.hold = Hold::Frozen);
+        self.seen.insert(if self.stage == Stage::Complete { "undo of a finished one" } else { "undo" }.into());
+        self.has_news = true;
+        self.tick(false);
+    }
+
     fn meddle(&mut self) {
         let world = &mut self.world;
-        let is_stopped = matches!(self.stage, Stage::RollingBack | Stage::RolledBack | Stage::Paused);
+        assert_eq!(world.revision_without_input(&self.progress), world.plan.revision, "a deleted input is no change");
+        let is_stopped =
+            matches!(self.stage, Stage::RollingBack | Stage::RolledBack | Stage::RollbackFailed | Stage::Paused);
         let is_idle = is_stopped || self.stage == Stage::Complete;
-        if is_stopped && world.chance(25) {
+        if world.chance(if self.stage == Stage::Complete { 15 } else { 120 }) {
+            return self.undo();
+        } else if is_stopped && world.chance(25) {
             world.plan.retry = Some(world.tick.to_string());
             self.seen.insert("retry".into());
         } else if world.chance(if is_idle { 10 } else { 70 }) {
-            match self.good.clone().filter(|good| *good != world.plan.revision && world.chance(8)) {
-                Some(good) => world.set_revision(good),
+            let earlier = self.status.history.iter().map(|entry| Revision(entry.revision.clone()));
+            let earlier = Vec::from_iter(earlier.filter(|revision| *revision != world.plan.revision).take(3));
+            match world.rng.choice(earlier).filter(|_| world.chance(3)) {
+                Some(earlier) => {
+                    world.set_spec(world.specs[&earlier].clone(), &self.progress);
+                    self.seen.insert("earlier spec".into());
+                }
                 None => {
                     let quality = Quality::ALL.get(world.rng.usize(..8)).copied();
-                    world.edit(quality.unwrap_or(Quality::Good));
+                    self.seen.insert(world.edit(quality.unwrap_or(Quality::Good), &self.progress).into());
                 }
             }
             self.seen.extend((!is_idle).then(|| "edit in flight".into()));
@@ -128,13 +167,19 @@ impl Run {
         self.has_news = self.world.heal();
         while self.has_news || self.wake.is_some() || matches!(self.stage, Stage::AwaitingApproval(_)) {
             assert!(self.world.tick < give_up, "it never ends: {:?}", self.stage);
-            self.has_news |= matches!(self.stage, Stage::AwaitingApproval(_)) && self.world.approve();
+            if matches!(self.stage, Stage::AwaitingApproval(_)) {
+                self.approve();
+            }
             self.tick(false);
         }
         let all_have = |revision: &Revision| self.world.clusters.iter().all(|cluster| cluster.has(revision));
+        let good = self.progress.good();
+        let is_picky = good.is_some_and(|good| self.world.quality(good) == Quality::Picky);
         match self.stage {
+            Stage::Complete | Stage::RolledBack if self.has_stopped_catching_up => assert!(is_picky),
             Stage::Complete => assert!(all_have(&self.world.plan.revision)),
-            Stage::RolledBack => assert!(self.good.as_ref().is_some_and(all_have)),
+            Stage::RolledBack => assert!(good.is_some_and(all_have)),
+            Stage::RollbackFailed => assert!(is_picky),
             stage => assert_eq!(stage, Stage::Paused),
         }
     }
@@ -149,22 +194,17 @@ impl Run {
     }
 
     fn reconcile(&mut self, now: Timestamp, may_crash: bool) {
-        let fleet = Fleet { now, was_watched: self.has_looked, good: self.good.clone(), members: self.world.members() };
+        let fleet = Fleet { now, was_watched: self.has_looked, members: self.world.members() };
         let decision = decide(&self.world.plan, &fleet, &self.progress);
         let name = format!("{:?}", decision.stage).split('(').next().unwrap().to_owned();
+        let id = ObjectId::new("fitout.dev/v1alpha1", "FleetRollout", "fitout-system", "app");
+        let report = Report { id: &id, plan: &self.world.plan, fleet: &fleet, decision: &decision };
+        self.status = report.overview();
         if self.seen.insert(name) || self.world.tick.is_multiple_of(10) {
-            let id = ObjectId::new("fitout.dev/v1alpha1", "FleetRollout", "fitout-system", "app");
-            let report = Report { id: &id, plan: &self.world.plan, fleet: &fleet, decision: &decision };
             // Two conditions carry the message.
             let message = report.outcome().err().map(|error| error.to_string());
-            let size = serde_json::json!([report.overview(), report.notes(), message, message]).to_string().len();
+            let size = serde_json::json!([self.status, report.notes(), message, message]).to_string().len();
             assert!(size < OWN_STATUS, "status has {size} bytes of its own");
-        }
-
-        if decision.good != self.good && may_crash && self.world.chance(2) {
-            // Between storing the one and the other.
-            self.good = decision.good;
-            return self.crash();
         }
 
         let moves = decision.steps.iter().enumerate().filter_map(|(at, step)| match step {
@@ -176,14 +216,23 @@ impl Run {
         if crashes {
             writes.truncate(self.world.rng.usize(..writes.len()));
         }
-        if matches!(decision.stage, Stage::RollingBack | Stage::RolledBack | Stage::Paused) {
-            self.auditor.condemn();
-        }
-        self.auditor.check(&self.world, decision.good.as_ref(), &writes);
+        self.auditor.judge(&self.world, &decision);
+        self.auditor.check(&self.world, decision.progress.good(), &writes);
         writes.iter().for_each(|(at, revision)| self.world.write(*at, revision));
-        (self.progress, self.good) = (decision.progress, decision.good);
-        (self.stage, self.wake, self.has_news, self.has_looked) =
-            (decision.stage, decision.wake, !writes.is_empty(), true);
+        let mut has_news = !writes.is_empty();
+        for (cluster, back) in self.world.clusters.iter_mut().zip(&decision.returns) {
+            let is_written = decision.progress.good().is_some_and(|good| cluster.has(good)) && !cluster.is_suspended();
+            if let Some(child) = cluster.child.as_mut().filter(|_| is_written) {
+                let passes_freeze = back.as_ref().is_some_and(|back| back.passes_freeze);
+                has_news |= std::mem::replace(&mut child.passes_freeze, passes_freeze) != passes_freeze;
+            }
+        }
+        // A crash may leave the annotations of a request that has been taken.
+        if !crashes {
+            (self.world.plan.approvals, self.world.plan.undo) = (Vec::new(), None);
+        }
+        (self.progress, self.has_stopped_catching_up) = (decision.progress, decision.has_stopped_catching_up);
+        (self.stage, self.wake, self.has_news, self.has_looked) = (decision.stage, decision.wake, has_news, true);
         if crashes {
             self.crash();
         }

@@ -1,9 +1,12 @@
 //! A thousand clusters, their children, and all that can happen to them.
 
+use std::collections::BTreeMap;
+
 use fastrand::Rng;
 use fitout_fleet::{
     OnFailure, Parallelism,
-    decision::{Child, ChildState, Member, Revision, RolloutPlan, Wave},
+    catalog::{Catalog, Pins},
+    decision::{Child, ChildState, Member, Progress, Revision, RolloutPlan, Wave},
 };
 use jiff::SignedDuration;
 
@@ -19,7 +22,7 @@ pub const WAVES: [(&str, usize, u32, Parallelism, bool); 4] = [
     ("rest", 500, 0, Parallelism::Percent(20), false),
 ];
 
-/// What a revision does to a cluster. Its name says so, for all to see but the decision.
+/// What a revision does to a cluster.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Quality {
     Good,
@@ -33,10 +36,22 @@ pub enum Quality {
 
 impl Quality {
     pub const ALL: [Self; 5] = [Self::Good, Self::Stalls, Self::Hangs, Self::Lapses, Self::Picky];
+}
 
-    pub fn of(revision: &Revision) -> Self {
-        Self::ALL[usize::from(revision.0.as_bytes()[0] - b'0')]
-    }
+/// What the user has on the hub: a template, and the content of the Secret that it names.
+#[derive(Clone, PartialEq)]
+pub struct Spec {
+    pub template: String,
+    pub input: String,
+    pub quality: Quality,
+}
+
+/// What a `TargetCluster` forbids.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Hold {
+    None,
+    Frozen,
+    Suspended,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,12 +65,14 @@ pub struct Cluster {
     pub id: usize,
     pub wave: usize,
     pub is_reachable: bool,
+    pub hold: Hold,
     pub child: Option<Workload>,
 }
 
 pub struct Workload {
     pub revision: Revision,
     pub is_suspended: bool,
+    pub passes_freeze: bool,
     pub health: Health,
     /// The tick of the last change of health.
     pub since: u32,
@@ -68,6 +85,8 @@ pub struct World {
     pub tick: u32,
     pub plan: RolloutPlan,
     pub clusters: Vec<Cluster>,
+    pub specs: BTreeMap<Revision, Spec>,
+    catalog: Catalog,
     next_id: usize,
 }
 
@@ -78,12 +97,14 @@ impl World {
             name: name.into(),
             soak: TICK * soak as i32,
             max_parallel,
-            may_begin: !asks,
+            needs_approval: asks,
         });
         let plan = RolloutPlan {
-            revision: Revision("0-first".into()),
+            revision: Revision::default(),
             fingerprint: String::new(),
             retry: None,
+            approvals: Vec::new(),
+            undo: None,
             waves: waves.into(),
             deadline: TICK * DEADLINE_TICKS as i32,
             max_failures: [0, 2, 5][seed as usize % 3],
@@ -91,7 +112,12 @@ impl World {
         };
         let mut places: Vec<_> = (0..WAVES.len()).flat_map(|wave| vec![wave; WAVES[wave].1]).collect();
         rng.shuffle(&mut places);
-        let mut world = Self { rng, tick: 0, plan, clusters: Vec::new(), next_id: 0 };
+        let (clusters, specs, catalog) = Default::default();
+        let mut world = Self { rng, tick: 0, plan, clusters, specs, catalog, next_id: 0 };
+        world.set_spec(
+            Spec { template: "first".into(), input: "first".into(), quality: Quality::Good },
+            &Progress::default(),
+        );
         places.into_iter().for_each(|wave| world.join(wave));
         world
     }
@@ -100,22 +126,44 @@ impl World {
         self.rng.u32(..one_in) == 0
     }
 
-    pub fn set_revision(&mut self, revision: Revision) {
-        self.plan.revision = revision;
-        self.plan.waves.iter_mut().zip(WAVES).for_each(|(wave, (.., asks))| wave.may_begin = !asks);
+    pub fn quality(&self, revision: &Revision) -> Quality {
+        self.specs[revision].quality
     }
 
-    pub fn edit(&mut self, quality: Quality) {
-        self.set_revision(Revision(format!("{}-at-{}", quality as u8, self.tick)));
+    /// Finds the revision as the controller does.
+    pub fn set_spec(&mut self, spec: Spec, progress: &Progress) {
+        self.catalog.retain(&self.plan.revision, progress);
+        let pins = Pins { inputs: [("Secret manifests".into(), spec.input.clone())].into(), ..Pins::default() };
+        self.plan.revision = self.catalog.identify(&spec.template, pins, progress);
+        self.plan.approvals.clear();
+        let known = self.specs.entry(self.plan.revision.clone()).or_insert_with(|| spec.clone());
+        assert!(*known == spec, "two specs have the revision {}", self.plan.revision);
     }
 
-    /// Returns whether there was anything to approve.
-    pub fn approve(&mut self) -> bool {
-        self.plan.waves.iter_mut().filter(|wave| !wave.may_begin).map(|wave| wave.may_begin = true).count() > 0
+    /// Changes the template or its input, and returns which.
+    pub fn edit(&mut self, quality: Quality, progress: &Progress) -> &'static str {
+        let mut spec = Spec { quality, ..self.specs[&self.plan.revision].clone() };
+        let (part, what) = match self.rng.bool() {
+            true => (&mut spec.template, "edit of the template"),
+            false => (&mut spec.input, "edit of an input"),
+        };
+        *part = format!("edit {}", self.specs.len());
+        self.set_spec(spec, progress);
+        what
+    }
+
+    /// The revision that the spec is while its input is deleted.
+    pub fn revision_without_input(&mut self, progress: &Progress) -> Revision {
+        self.catalog.identify(&self.specs[&self.plan.revision].template, Pins::default(), progress)
+    }
+
+    pub fn approve(&mut self) {
+        let asking = self.plan.waves.iter().filter(|wave| wave.needs_approval);
+        self.plan.approvals = asking.map(|wave| wave.name.clone()).collect();
     }
 
     fn join(&mut self, wave: usize) {
-        self.clusters.push(Cluster { id: self.next_id, wave, is_reachable: true, child: None });
+        self.clusters.push(Cluster { id: self.next_id, wave, is_reachable: true, hold: Hold::None, child: None });
         self.next_id += 1;
     }
 
@@ -132,7 +180,13 @@ impl World {
             (24..28, Some(child)) => child.is_suspended = true,
             (28..32, child @ Some(_)) => *child = None,
             (32, Some(child)) => (child.health, child.since, child.due) = (Health::Unready, tick, tick + 3),
-            (33..36, _) => return self.heal(),
+            (33..38, _) => return self.heal(),
+            (38..40, _) => cluster.hold = Hold::Frozen,
+            (40..43, _) => cluster.hold = Hold::Suspended,
+            (43, _) => {
+                let children = self.clusters.iter_mut().filter(|it| it.wave == wave).flat_map(|it| &mut it.child);
+                children.for_each(|child| child.is_suspended = true);
+            }
             _ => return false,
         }
         true
@@ -141,7 +195,7 @@ impl World {
     /// Brings every cluster back and resumes every child.
     pub fn heal(&mut self) -> bool {
         for cluster in &mut self.clusters {
-            cluster.is_reachable = true;
+            (cluster.is_reachable, cluster.hold) = (true, Hold::None);
             cluster.child.iter_mut().for_each(|child| child.is_suspended = false);
         }
         true
@@ -152,6 +206,7 @@ impl World {
         let child = Workload {
             revision: revision.clone(),
             is_suspended: false,
+            passes_freeze: false,
             health: Health::Unready,
             since: self.tick,
             due,
@@ -163,9 +218,14 @@ impl World {
     pub fn pass_time(&mut self) -> bool {
         self.tick += 1;
         let mut has_changed = false;
-        for Cluster { id, wave, is_reachable, child } in &mut self.clusters {
+        for cluster in &mut self.clusters {
+            let is_held = cluster.is_held();
+            let Cluster { id, wave, is_reachable, child, .. } = cluster;
             let Some(child) = child.as_mut().filter(|child| !child.is_suspended) else { continue };
-            let health = match Quality::of(&child.revision) {
+            if is_held && self.tick <= child.due {
+                child.due = self.tick + 1;
+            }
+            let health = match self.specs[&child.revision].quality {
                 _ if !*is_reachable || self.tick < child.due => Health::Unready,
                 Quality::Stalls => Health::Stalled,
                 Quality::Picky if *wave != CANARY && *id % 50 == 0 => Health::Stalled,
@@ -182,12 +242,13 @@ impl World {
 
     pub fn members(&self) -> Vec<Member> {
         let message = || "a message as long as the survey lets one be. ".repeat(9);
-        let child = |child: &Workload| Child {
+        let child = |child: &Workload, is_held: bool| Child {
             revision: child.revision.clone(),
             is_outdated: false,
             state: match child.health {
                 _ if child.is_suspended => ChildState::Suspended,
                 Health::Ready => ChildState::Ready(child.since.to_string()),
+                _ if is_held => ChildState::Held,
                 Health::Unready => ChildState::Unready(message()),
                 Health::Stalled => ChildState::Stalled(message()),
             },
@@ -195,10 +256,11 @@ impl World {
         let member = |cluster: &Cluster| Member {
             name: format!("{}.production.example.com", cluster.id),
             wave: cluster.wave,
-            is_reachable: cluster.is_reachable,
+            is_reachable: cluster.is_reachable && cluster.hold != Hold::Suspended,
+            is_frozen: cluster.hold == Hold::Frozen,
             fault: None,
             fits_good: true,
-            child: cluster.child.as_ref().map(child),
+            child: cluster.child.as_ref().map(|it| child(it, cluster.is_held())),
         };
         self.clusters.iter().map(member).collect()
     }
@@ -207,6 +269,22 @@ impl World {
 impl Cluster {
     pub fn has(&self, revision: &Revision) -> bool {
         self.child.as_ref().is_some_and(|child| child.revision == *revision)
+    }
+
+    /// Whether a change of its child has to wait.
+    pub fn is_held(&self) -> bool {
+        let passes_freeze = self.child.as_ref().is_some_and(|child| child.passes_freeze);
+        self.hold == Hold::Suspended || (self.hold == Hold::Frozen && !passes_freeze)
+    }
+
+    /// Whether it is down, frozen or suspended.
+    pub fn is_away(&self) -> bool {
+        !self.is_reachable || self.hold != Hold::None
+    }
+
+    pub fn is_stalled(&self) -> bool {
+        self.child.as_ref().is_some_and(|child| child.health == Health::Stalled && !child.is_suspended)
+            && !self.is_away()
     }
 
     pub fn is_suspended(&self) -> bool {

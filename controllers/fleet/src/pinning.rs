@@ -1,0 +1,114 @@
+//! Finds the content behind a spec's references, and ties the spec to it.
+//!
+//! A Secret or a ConfigMap is copied. A source outside the hub, such as a Git branch, is resolved once for the whole
+//! fleet, by an object of the template's kind that applies nothing.
+
+use std::collections::BTreeMap;
+
+use fitout_sdk::{Context, Phase, Reason, Resolved, Result, Summary, names};
+use serde_json::{Value, json};
+
+use crate::{
+    catalog::{Catalog, Pins},
+    child_kind::ChildKind,
+    copies::{Digests, copy_of},
+    message::excerpt,
+    references::Needs,
+};
+
+pub struct Pinner<'a> {
+    ctx: &'a Context,
+    kind: &'a ChildKind<'a>,
+    digests: &'a mut Digests,
+    pub findings: Findings,
+}
+
+/// What else was learnt on the way.
+#[derive(Default)]
+pub struct Findings {
+    /// The keys of the inputs that do not exist.
+    pub missing: Vec<String>,
+    /// By their checksum, why sources cannot be read.
+    pub unreadable: BTreeMap<String, String>,
+    /// Whether a source has yet to be looked at for the first time.
+    pub is_resolving: bool,
+    /// In a preview, the copies that would be made.
+    pub unstored: Vec<Value>,
+}
+
+impl<'a> Pinner<'a> {
+    pub fn new(ctx: &'a Context, kind: &'a ChildKind<'a>, digests: &'a mut Digests) -> Self {
+        Self { ctx, kind, digests, findings: Findings::default() }
+    }
+
+    /// The content as it is now. All of it stays on the hub from here on, until it leaves the catalog.
+    pub async fn look(&mut self, needs: Needs, catalog: &Catalog) -> Result<Pins> {
+        let keys = Vec::from_iter(needs.inputs.iter().map(|input| input.key()));
+        let inputs = self.digests.copy(self.ctx, Vec::from_iter(needs.inputs), &mut self.findings.unstored).await?;
+        self.findings.missing.extend(keys.into_iter().filter(|key| !inputs.contains_key(key)));
+        let mut pins = Pins { inputs, ..Pins::default() };
+        for (key, fields) in needs.sources {
+            let Some(resolved) = self.resolve(&key, fields).await? else { continue };
+            if self.hold(&resolved, catalog).await? {
+                pins.sources.insert(key, resolved);
+            } else {
+                self.findings.is_resolving = true;
+            }
+        }
+        Ok(pins)
+    }
+
+    /// The spec with its references replaced by these pins, or which reference has none.
+    pub fn pin(&self, mut spec: Value, pins: &Pins) -> Result<Value, String> {
+        for (pointer, input) in self.kind.references.inputs(&spec) {
+            let key = input.key();
+            let digest = pins.inputs.get(&key).ok_or_else(|| format!("{key} does not exist. Create it"))?;
+            if let Some(name) = spec.pointer_mut(&pointer) {
+                *name = json!(copy_of(self.ctx, &input, digest).name);
+            }
+        }
+        let Some((key, _)) = self.kind.references.source(&spec) else { return Ok(spec) };
+        match (pins.sources.get(&key), self.findings.unreadable.get(&key)) {
+            (Some(resolved), _) => json_patch::merge(&mut spec, &resolved.patch),
+            // A preview of the child reads the source by itself.
+            (None, _) if self.ctx.is_preview() => {}
+            (None, Some(fault)) => return Err(format!("its source cannot be read ({fault})")),
+            (None, None) => return Err("its source has not been read yet".into()),
+        }
+        Ok(spec)
+    }
+
+    async fn resolve(&mut self, key: &str, fields: Value) -> Result<Option<Resolved>> {
+        let id = self.kind.id(&self.ctx.state_name(&format!("source-{key}")));
+        let metadata =
+            json!({"namespace": id.namespace(), "name": id.name(), "annotations": {names::RESOLVE_ONLY: "true"}});
+        let resolver = json!({"apiVersion": id.api_version(), "kind": id.kind(), "metadata": metadata, "spec": fields});
+        let resolver = match self.ctx.store_object(resolver).await {
+            Ok(Some(resolver)) => resolver,
+            Ok(None) => return Ok(None),
+            Err(refusal) if refusal.reason() == Reason::REJECTED => {
+                self.findings.unreadable.insert(key.into(), excerpt(&refusal.to_string()));
+                return Ok(None);
+            }
+            Err(error) => return Err(self.kind.with_rbac_remedy(error)),
+        };
+        let (Summary { phase, reason, message, .. }, resolved) = (Summary::of(&resolver), Resolved::of(&resolver));
+        if phase == Phase::Ready || reason == Reason::PROGRESSING.as_str() {
+            self.findings.is_resolving |= resolved.is_none();
+        } else {
+            self.findings.unreadable.insert(key.into(), excerpt(&format!("{reason}: {message}")));
+        }
+        Ok(resolved)
+    }
+
+    /// False if the resolver has moved on and let go of that content. Its next status will say where to.
+    async fn hold(&self, resolved: &Resolved, catalog: &Catalog) -> Result<bool> {
+        let held = catalog.content();
+        for id in resolved.content.iter().filter(|id| !held.contains(id)) {
+            if !self.ctx.hold_content(id).await? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
