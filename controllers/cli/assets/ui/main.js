@@ -25,8 +25,10 @@ function draw({ at, answer, detail, fault }) {
   const view = at.view ?? 'fleet';
   const page = answer?.loaded ? pages[view](answer.content, at, { ...answer, detail }) : null;
   const loading = fault ? null : h('p.empty', {}, 'Reading the fleet…');
+  const content = h('div.page', {}, page ?? loading);
+  for (const command of content.querySelectorAll('.command code')) command.append(answer.contextFlag);
   morph(document.getElementById('header'), h('div', {}, header(view, answer, fault)));
-  morph(main, h('div', {}, h('div', {}, banners(answer, fault)), h('div.page', {}, page ?? loading)));
+  morph(main, h('div', {}, h('div', {}, banners(answer, fault)), content));
   const title = main.querySelector('h1')?.textContent;
   document.title = `${answer?.waiting ? `(${answer.waiting}) ` : ''}${title ? `${title} · ` : ''}fitout`;
   const identity = address({ view, kind: at.kind, namespace: at.namespace, name: at.name });

@@ -40,7 +40,7 @@ const section = (title, ...content) => h('section', {}, h('h2', {}, title), cont
 const time = (at) => (at ? h('time', { datetime: at }, new Date(at).toLocaleString([], { dateStyle: 'medium', timeStyle: 'medium' })) : '');
 const command = (text) => (text ? h('div.command', {}, h('code', {}, text), h('button.copy', { 'aria-label': `Copy ${text}` }, 'Copy')) : null);
 const facts = (pairs) => h('dl', {}, pairs.filter(([, value]) => value).map(([name, value]) => h('div', {}, h('dt', {}, name), h('dd', {}, value))));
-const heading = (above, title, ...beside) => h('div.heading', {}, h('div', {}, above && h('p.above', {}, above), h('h1', {}, title)), beside);
+const heading = (above, title, ...beside) => h('div.heading', {}, above && h('p.above', {}, above), h('h1', {}, title), beside);
 const search = (at, hint) => h('input', { id: 'search', type: 'search', value: at.q ?? '', placeholder: hint, 'aria-label': hint, 'aria-keyshortcuts': '/', autocomplete: 'off', spellcheck: 'false' });
 
 function table(headings, rows) {
@@ -152,12 +152,12 @@ function objects(list, at) {
 }
 
 function release({ short, revision }) {
-  return short && [mono(short), revision && revision !== short && h('span.faint', {}, ` revision ${revision}`)];
+  return short && [mono(short), revision && revision !== short && h('span.faint', {}, ` · revision ${revision}`)];
 }
 
 const versions = (it) => [
   ['Runs', release(it.runs) || (it.object ? 'unknown' : 'nothing')],
-  ['Should run', it.shouldRun.short && [release(it.shouldRun), it.versionElsewhere && h('span.faint', {}, ` ${it.versionElsewhere} elsewhere`)]],
+  ['Should run', it.shouldRun.short && [release(it.shouldRun), it.versionElsewhere && h('span.faint', {}, ` · ${it.versionElsewhere} elsewhere`)]],
   ['Wave', it.wave],
 ];
 
@@ -195,7 +195,8 @@ function object(it, at, { detail }) {
     ? [['Should run', rollout.wantedRevision], ['Last good', rollout.goodRevision], ['Stopped', rollout.badRevision]].map(([name, revision]) => [name, revision && mono(revision)])
     : placement ? versions(placement) : [['Version', it.version && mono(it.version)]];
   const node = (node) => [
-    node.fitout ? objectLink(node) : [h('span.kind', {}, `${node.kind}/`), node.name], node.namespace, node.cluster ?? 'hub', [badge(node.state), message(node.message)],
+    node.fitout ? objectLink(node) : [h('span.kind', {}, `${node.kind}/`), node.name], node.namespace, node.cluster ?? 'hub',
+    [badge(node.state), node.fitout ? h('div.excerpt', {}, message(node.message)) : message(node.message)],
   ];
   const event = (it) => [time(it.time), it.type === 'Warning' ? h('span.badge.bad', {}, icon('Warning'), it.reason) : it.reason, message(`${it.message}${it.count > 1 ? ` (${it.count} times)` : ''}`)];
   return [

@@ -30,6 +30,18 @@ pub struct Status {
     pub output: Format,
 }
 
+impl Scope {
+    /// What a suggested command needs at its end, so that it goes to the same hub.
+    pub fn context_flag(&self) -> String {
+        let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c));
+        match self.context.as_deref() {
+            None => String::new(),
+            Some(context) if is_plain(context) => format!(" --context={context}"),
+            Some(context) => format!(" --context='{}'", context.replace('\'', r"'\''")),
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Grouping {
     Cluster,

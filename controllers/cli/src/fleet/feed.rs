@@ -102,7 +102,7 @@ impl<'a> Feed<'a> {
             // The watches report a hub that is down.
             let _ = tokio::time::timeout(PATIENCE * 2, self.discover(fleet)).await;
         }
-        fleet.versions.take();
+        fleet.peers.take();
         let mut outcome = Ok(());
         for (kind, news) in batch {
             self.unlisted.remove(&kind.kind);

@@ -7,6 +7,7 @@ mod entry;
 mod feed;
 mod filter;
 mod matrix;
+mod peers;
 mod placement;
 mod rollout;
 pub mod tree;
@@ -15,7 +16,7 @@ mod waiting;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use fitout_sdk::{ObjectId, Summary, names};
+use fitout_sdk::{ObjectId, names};
 use futures::future;
 use kube::api::ApiResource;
 
@@ -34,8 +35,8 @@ const ROLLOUT: &str = "FleetRollout";
 #[derive(Default)]
 pub struct Fleet {
     entries: BTreeMap<ObjectId, Arc<Entry>>,
-    /// For each roll-out, the version that all clusters at its wanted revision have. Worked out when first needed.
-    versions: OnceLock<BTreeMap<ObjectId, Option<String>>>,
+    /// For each roll-out. Worked out when first needed.
+    peers: OnceLock<BTreeMap<ObjectId, peers::Peers>>,
     /// Why the entries of a kind are missing or out of date.
     pub faults: BTreeMap<String, Diagnostic>,
 }
@@ -77,23 +78,6 @@ impl Fleet {
     /// The `TargetCluster` that an object is on, or is.
     pub fn cluster_of(&self, entry: &Entry) -> Option<&Entry> {
         self.get(&own_id(CLUSTER, entry.id.namespace(), entry.cluster.as_deref()?))
-    }
-
-    /// What a roll-out's wanted revision has come to on the clusters that have it, if they agree.
-    fn version_elsewhere(&self, rollout: Option<&Entry>) -> Option<&String> {
-        let versions = self.versions.get_or_init(|| {
-            let mut versions = BTreeMap::new();
-            for child in self.entries().filter(|entry| entry.component.is_some() && entry.is_observed) {
-                let Some(parent) = self.rollout_of(child) else { continue };
-                let version = child.summary.pending_version.as_ref().or(child.summary.applied_version.as_ref());
-                if parent.rollout.as_ref().is_some_and(|it| it.wanted_revision == child.revision) && version.is_some() {
-                    let agreed = versions.entry(parent.id.clone()).or_insert_with(|| version.cloned());
-                    agreed.take_if(|agreed| Some(&*agreed) != version);
-                }
-            }
-            versions
-        });
-        versions.get(&rollout?.id)?.as_ref().filter(|version| !Summary::is_checksum(version))
     }
 
     fn rollout_of(&self, entry: &Entry) -> Option<&Entry> {

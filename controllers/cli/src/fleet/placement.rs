@@ -22,7 +22,7 @@ pub struct Placement {
     /// The version of the revision that it lacks, on the clusters that have it. An override may give it another.
     pub version_elsewhere: Option<String>,
     pub waits_for: Option<String>,
-    /// `None` where it moves on by itself.
+    /// `None` where no command would help, as during a soak.
     pub command: Option<String>,
     pub notes: Vec<String>,
 }
@@ -72,9 +72,11 @@ impl<'a> Sources<'a> {
         };
         let behind = self.lacks_revision() || pending.is_some();
         let Verdict { state, waits_for, command } = self.verdict(behind);
+        let peers = fleet.peers(self.rollout).filter(|_| self.lacks_revision());
+        let command = command.or_else(|| peers?.unfreeze.clone());
         Placement {
             component: component.into(),
-            version_elsewhere: fleet.version_elsewhere(self.rollout).filter(|_| self.lacks_revision()).cloned(),
+            version_elsewhere: peers.and_then(|peers| peers.version.clone()),
             object: self.object.map(|object| (&object.id).into()),
             rollout: self.rollout.map(|rollout| (&rollout.id).into()),
             wave: self.wave().map(Into::into),

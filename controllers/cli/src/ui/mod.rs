@@ -39,6 +39,7 @@ const FILES: [(&str, &str, &str); 6] = [
 struct Site {
     hub: Cluster,
     context: Option<String>,
+    context_flag: String,
     programs: Vec<String>,
     model: Mutex<Model>,
     /// Names the state of the model. It starts at random, so that a page which outlives the process notices.
@@ -65,6 +66,7 @@ pub async fn run(args: &Ui) -> Result<ExitCode> {
     let site = Arc::new(Site {
         hub: hub.cluster.clone(),
         context: hub.context.clone(),
+        context_flag: args.scope.context_flag(),
         programs: args.plugins.allow_kubeconfig_exec.clone(),
         model: Mutex::new(model),
         edition: watch::Sender::new(fastrand::u32(..)),

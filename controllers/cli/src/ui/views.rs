@@ -72,6 +72,7 @@ pub async fn answer(extract::State(site): extract::State<Arc<Site>>, Query(quest
     Json(json!({
         "edition": *site.edition.borrow(),
         "context": site.context,
+        "contextFlag": site.context_flag,
         "loaded": model.is_loaded,
         "faults": BTreeMap::from_iter(fleet.faults.iter().map(|(kind, fault)| (kind, &fault.message))),
         "waiting": waiting.len(),

@@ -1,9 +1,9 @@
 //! `status`, `why` and `tree`, asked of a fleet in trouble.
 
-use fitout_testkit::{Cluster, Value, items, json, text};
+use fitout_testkit::{Cluster, Value, eventually, items, json, text};
 
 use crate::fixture::Run;
-use crate::troubled_fleet::TroubledFleet;
+use crate::troubled_fleet::{TroubledFleet, object};
 
 #[tokio::test]
 async fn the_command_and_the_page_explain_a_frozen_an_unreachable_and_a_rolled_back_cluster() {
@@ -14,6 +14,7 @@ async fn the_command_and_the_page_explain_a_frozen_an_unreachable_and_a_rolled_b
     the_tree_goes_down_to_each_applied_object(fleet).await;
     crate::web_page::visit(fleet).await;
     a_version_that_is_refused_is_not_said_to_run(fleet).await;
+    each_command_that_why_gives_moves_its_component_on(fleet).await;
 }
 
 #[track_caller]
@@ -167,12 +168,59 @@ async fn a_version_that_is_refused_is_not_said_to_run(fleet: &TroubledFleet) {
     let TroubledFleet { hub, ns, .. } = fleet;
     let mut spec = hub.get("ManagedResource", ns, "logs-ohio").await.unwrap()["spec"].take();
     spec["objects"][0]["metadata"]["name"] = json!("dns");
-    hub.apply(ns, crate::troubled_fleet::object("ManagedResource", "dns-ohio", spec.clone())).await;
+    hub.apply(ns, object("ManagedResource", "dns-ohio", spec.clone())).await;
     hub.wait_for("ManagedResource", ns, "dns-ohio", |it| it["status"]["appliedVersion"] == "2.4.0").await;
     spec["objects"][0]["spec"]["template"]["spec"]["containers"][0] =
         json!({"name": "Not Valid", "image": "dns:3.0.0"});
-    hub.apply(ns, crate::troubled_fleet::object("ManagedResource", "dns-ohio", spec)).await;
+    hub.apply(ns, object("ManagedResource", "dns-ohio", spec)).await;
     hub.wait_stalled("ManagedResource", ns, "dns-ohio", "Rejected").await;
     let why = fleet.run("why ohio").await.exits(0).out;
     assert_lines(&why, &["dns: Stalled (ManagedResource/dns-ohio)", "runs 2.4.0", "should run 3.0.0"]);
+}
+
+async fn each_command_that_why_gives_moves_its_component_on(fleet: &TroubledFleet) {
+    let TroubledFleet { hub, ns, .. } = fleet;
+    let label = async |cluster: &str, value: Value| {
+        hub.patch("TargetCluster", ns, cluster, json!({"metadata": {"labels": {"mesh": value}}})).await;
+    };
+    let roll_out = async |version: &str| {
+        let metadata = json!({"name": "mesh-${cluster.name}"});
+        let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"version": version}});
+        let spec = json!({
+            "clusterSelector": {"matchExpressions": [{"key": "mesh", "operator": "Exists"}]},
+            "template": {"kind": "ManagedResource", "spec": {"targetNamespace": ns, "objects": [map]}},
+            "waves": [{"name": "first", "clusterSelector": {"matchLabels": {"mesh": "first"}}}, {"name": "last", "approval": true}],
+        });
+        hub.apply(ns, object("FleetRollout", "mesh", spec)).await;
+    };
+    let on_ohio = async |state: &str, action: &str| {
+        let answer = async || {
+            let why = fleet.run("why ohio --context test -o json").await.exits(0).json();
+            let answer =
+                items(&why, "/components").iter().find(|it| it["component"] == "mesh").cloned().unwrap_or_default();
+            let command = text(&answer, "/command").trim_start_matches("fitout ").to_owned();
+            if answer["state"] == state && command.starts_with(action) { Ok(command) } else { Err(answer) }
+        };
+        eventually(&format!("mesh to be {state}, and to need `{action}`"), answer).await
+    };
+    let obey = async |state: &str, action: &str, more: &str| {
+        let command = on_ohio(state, action).await;
+        assert!(command.ends_with(" --context=test"), "{command}");
+        fleet.run(&format!("{command} {more}")).await.exits(0);
+    };
+    label("tokyo", json!("first")).await;
+    label("ohio", json!("last")).await;
+    roll_out("1").await;
+    obey("Missing", "unfreeze tokyo", "").await;
+    obey("Missing", "rollout approve mesh last", "").await;
+    hub.wait_ready("FleetRollout", ns, "mesh").await;
+    roll_out("2").await;
+    obey("Behind", "rollout approve mesh last", "").await;
+    hub.wait_ready("FleetRollout", ns, "mesh").await;
+    fleet.run("suspend managedresource/mesh-ohio").await.exits(0);
+    obey("Suspended", "resume managedresource/mesh-ohio", "").await;
+    on_ohio("Ready", "").await;
+    label("ohio", Value::Null).await;
+    obey("Leaving", "confirm fleetrollout/mesh", "--yes").await;
+    hub.wait_gone("ManagedResource", ns, "mesh-ohio").await;
 }

@@ -11,7 +11,7 @@ const ROW: &str = ".matrix tbody tr";
 pub async fn visit(fleet: &TroubledFleet) {
     let to_hub = Proxy::start(fleet.hub).await;
     let account = Cluster::connect(to_hub.kubeconfig());
-    let (start, server) = (to_hub.mark(), Process::spawn(&mut fleet.command(&account, "ui")));
+    let (start, server) = (to_hub.mark(), Process::spawn(&mut fleet.command(&account, "ui --context test")));
     let address = async || server.logs().lines().find(|line| line.starts_with("http://127.0.0.1:")).map(String::from);
     let url = &eventually("the page's address", address).await;
     it_answers_only_itself_and_only_reads(fleet, url).await;
@@ -63,7 +63,7 @@ async fn it_answers_only_itself_and_only_reads(fleet: &TroubledFleet, url: &str)
 }
 
 async fn it_shows_the_fleet(fleet: &TroubledFleet, browser: &Browser) {
-    let retry = format!("fitout rollout retry settings -n {}", fleet.ns);
+    let retry = format!("fitout rollout retry settings -n {} --context=test", fleet.ns);
     browser.wait_text(ROW, &["dublin", "4.15.1 Ready", "Rolled back"]).await;
     browser.wait_text(ROW, &["lagos Unreachable", "4.13.9"]).await;
     browser.wait_text(ROW, &["tokyo Frozen", "4.13.9", "→ 4.15.1"]).await;

@@ -24,6 +24,10 @@ pub async fn run(Why { cluster: name, scope, output }: &Why) -> Result<ExitCode>
     if rows.len() > 1 {
         rows.retain(|row| !row.namespace.is_empty());
     }
+    for row in &mut rows {
+        let commands = row.components.iter_mut().map(|placement| &mut placement.command).chain([&mut row.command]);
+        commands.flatten().for_each(|command| *command += &scope.context_flag());
+    }
     match (&rows[..], output) {
         ([row], Format::Json) => terminal::print_json(&json!(row))?,
         ([row], Format::Text) => terminal::print_painted(&text(row))?,
