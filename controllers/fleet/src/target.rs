@@ -3,7 +3,7 @@
 use fitout_sdk::{checksum, names};
 use serde_json::Value;
 
-use crate::{api::RENDERING, blueprint::Labels, decision::Revision, survey::annotation};
+use crate::{api::RENDERING, blueprint::Labels, decision::Revision};
 
 pub struct Target {
     pub cluster: String,
@@ -35,7 +35,7 @@ impl Target {
 
     /// An annotation of its child.
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        annotation(self.child.as_ref()?, key)
+        self.child.as_ref()?["metadata"]["annotations"][key].as_str()
     }
 
     pub fn can_be_rendered(&self) -> bool {

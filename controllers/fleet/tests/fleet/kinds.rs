@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use fitout_testkit::{
     Controller, Manifests, Value, eventually, json,
     programs::{workspace_binary, workspace_example},
-    run, target,
+    run, second_target, target,
 };
 use futures::future::join_all;
 
@@ -140,7 +140,8 @@ async fn roll_out_and_back(scene: &Scene, template: &Value, west: &str) {
 
 #[tokio::test]
 async fn a_users_own_kind_works_once_the_rbac_in_the_message_is_granted() {
-    let (scene, east) = tokio::join!(Scene::new("hello"), target());
+    // On the shared hub, a kind that fitout-cluster may not list would hold up other tests' deletions of clusters.
+    let (scene, east) = tokio::join!(Scene::on(second_target().await, "hello", |builder| builder), target());
     let (hub, ns) = (scene.hub, scene.ns);
     let hello = Controller::start(workspace_example("hello"), hub, ns).await;
     east.create_namespace(ns).await;

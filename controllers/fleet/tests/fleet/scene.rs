@@ -27,8 +27,15 @@ impl Scene {
     }
 
     pub async fn with(name: &str, configure: impl FnOnce(ControllerBuilder) -> ControllerBuilder) -> Self {
-        let (hub, folder) = (hub().await, scratch_dir());
-        let ns = hub.namespace(name).await;
+        Self::on(hub().await, name, configure).await
+    }
+
+    pub async fn on(
+        hub: &'static Cluster,
+        name: &str,
+        configure: impl FnOnce(ControllerBuilder) -> ControllerBuilder,
+    ) -> Self {
+        let (ns, folder) = (hub.namespace(name).await, scratch_dir());
         hub.install_crds(widget_crd("fitout.dev", WIDGET)).await;
         let builder = Controller::builder(env!("CARGO_BIN_EXE_fitout-fleet"), hub, ns);
         let fleet = configure(builder.flag("--clock-file", folder.path().join("clock").display())).start().await;
