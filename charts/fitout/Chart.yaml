@@ -7,6 +7,11 @@ dependencies:
   name: fitout-activegate
   repository: file://../fitout-activegate
   version: "0.1.0"
+- alias: addon
+  condition: addon.enabled
+  name: fitout-addon
+  repository: file://../fitout-addon
+  version: "0.1.0"
 - alias: cluster
   condition: cluster.enabled
   name: fitout-cluster

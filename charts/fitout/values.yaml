@@ -36,6 +36,8 @@ dashboard:
 # A switch for each controller. Beside it go any values of that controller's chart.
 activegate:
   enabled: true
+addon:
+  enabled: true
 cluster:
   enabled: true
 event-logger:

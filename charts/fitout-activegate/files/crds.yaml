@@ -4,6 +4,10 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    fitout.dev/content: Secret customProperties.secretRef.name
+    fitout.dev/credentials: >-
+      Secret tokenSecretRef.name, Secret proxy.secretRef.name, Secret tlsSecretName,
+      ConfigMap trustedCAs
     helm.sh/resource-policy: keep
   name: activegates.fitout.dev
 spec:
@@ -1318,6 +1322,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -1408,6 +1416,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -1421,6 +1442,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -1498,6 +1522,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -1549,6 +1576,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
               tenant:
                 description: The tenant's UUID.
                 nullable: true

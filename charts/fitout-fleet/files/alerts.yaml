@@ -22,7 +22,7 @@ groups:
         is still on its clusters.
     expr: >-
       max by (namespace, name) (fitout_object_unready{job=~".*", kind="FleetRollout",
-      reason="Paused"})
+      reason=~"Paused|RollbackFailed"})
     for: 1m
     labels:
       severity: critical

@@ -294,7 +294,7 @@ spec:
                   properties:
                     approval:
                       default: false
-                      description: "Whether it waits for the annotation fitout.dev/approve: WAVE@REVISION."
+                      description: "Whether it waits for fitout rollout approve, or the annotation fitout.dev/approve: WAVE@REVISION."
                       type: boolean
                     clusterSelector:
                       description: Its clusters. Absent means all that no earlier wave has.
@@ -382,8 +382,12 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               badRevision:
-                description: The revision that failed, for as long as it is not tried again.
+                description: The revision that failed or was undone, for as long as it is not tried again.
                 nullable: true
                 type: string
               conditions:
@@ -458,9 +462,49 @@ spec:
                 nullable: true
                 type: integer
               goodRevision:
-                description: The last revision that passed every wave.
+                description: The last revision that passed every wave, or that an undo has returned to.
                 nullable: true
                 type: string
+              history:
+                description: The last ten revisions, newest first.
+                items:
+                  description: One revision, and what came of it.
+                  properties:
+                    cause:
+                      description: Why it failed or was undone.
+                      nullable: true
+                      type: string
+                    change:
+                      description: "What set it apart from the revision before: the template, an input, or the version of a source."
+                      nullable: true
+                      type: string
+                    endedAt:
+                      description: When it passed, failed, or was superseded or undone.
+                      nullable: true
+                      type: string
+                    outcome:
+                      description: What came of its last attempt. An undo can return to one that has Passed.
+                      enum:
+                      - InProgress
+                      - Passed
+                      - Superseded
+                      - Failed
+                      - RolledBack
+                      - RollbackFailed
+                      - Undone
+                      type: string
+                    revision:
+                      description: Its name.
+                      type: string
+                    startedAt:
+                      description: When that attempt began.
+                      nullable: true
+                      type: string
+                  required:
+                  - outcome
+                  - revision
+                  type: object
+                type: array
               inventory:
                 description: Every object that was, or is about to be, applied.
                 nullable: true
@@ -479,6 +523,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -492,6 +549,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -569,6 +629,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -603,6 +666,10 @@ spec:
                 description: The last value of the annotation fitout.dev/reconcile that was acted on.
                 nullable: true
                 type: string
+              lastHandledRetry:
+                description: The last value of the annotation fitout.dev/retry that was acted on.
+                nullable: true
+                type: string
               notes:
                 description: Things worth knowing that do not keep the object from being ready.
                 items:
@@ -615,6 +682,14 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
+              previousRevision:
+                description: The good revision before that one, if it can still be returned to.
+                nullable: true
+                type: string
               ready:
                 description: The clusters whose child is Ready at the revision.
                 format: uint32
@@ -622,7 +697,9 @@ spec:
                 nullable: true
                 type: integer
               revision:
-                description: Names the template and overrides in the spec.
+                description: >-
+                  Names the template and overrides in the spec, with the content that they refer
+                  to.
                 nullable: true
                 type: string
               total:
@@ -631,6 +708,9 @@ spec:
                 minimum: 0.0
                 nullable: true
                 type: integer
+              undone:
+                description: Whether an undo is in force.
+                type: boolean
               updated:
                 description: The clusters whose child is at the revision.
                 format: uint32
@@ -646,6 +726,9 @@ spec:
                 items:
                   description: Where one wave stands.
                   properties:
+                    approved:
+                      description: Whether it has been approved for this attempt.
+                      type: boolean
                     failed:
                       description: Those on which the revision has failed, or for which it gives no valid child.
                       format: uint32
@@ -660,19 +743,20 @@ spec:
                       minimum: 0.0
                       type: integer
                     state:
-                      description: >-
-                        Pending, Empty, AwaitingApproval, Updating, Soaking, Done, Failed, RollingBack
-                        or RolledBack.
+                      description: Where it stands.
                       enum:
                       - Pending
                       - Empty
                       - AwaitingApproval
                       - Updating
+                      - Frozen
+                      - Unproven
                       - Soaking
                       - Done
                       - Failed
                       - RollingBack
                       - RolledBack
+                      - RollbackFailed
                       type: string
                     total:
                       description: Its clusters.

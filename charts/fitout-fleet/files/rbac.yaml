@@ -3,6 +3,7 @@ ClusterRole:
 - apiGroups:
   - ""
   resources:
+  - configmaps
   - secrets
   verbs:
   - create

@@ -4,6 +4,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    fitout.dev/content: Secret secretRefs[].name, ConfigMap configMapRefs[].name
     helm.sh/resource-policy: keep
   name: managedresources.fitout.dev
 spec:
@@ -84,11 +85,17 @@ spec:
                 type: string
               dependsOn:
                 description: >-
-                  ManagedResources in this namespace that must be Ready before anything is
-                  applied.
+                  Objects in this namespace that must be Ready before anything is applied. Their
+                  deletion waits for this one's.
                 items:
-                  description: An object in the same namespace.
+                  description: Another fitout object in the same namespace. For the field `dependsOn`.
                   properties:
+                    kind:
+                      description: Its kind, which may be any fitout kind. Absent means the kind of this object.
+                      maxLength: 63
+                      nullable: true
+                      pattern: ^[A-Z][A-Za-z0-9]*$
+                      type: string
                     name:
                       description: Its name.
                       maxLength: 253
@@ -245,6 +252,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -326,6 +337,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -339,6 +363,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -416,6 +443,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -462,6 +492,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -4,6 +4,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    fitout.dev/credentials: Secret kubelet.caSecretRef.name
     helm.sh/resource-policy: keep
   name: metricsservers.fitout.dev
 spec:
@@ -1145,6 +1146,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -1226,6 +1231,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -1239,6 +1257,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -1316,6 +1337,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -1362,6 +1386,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -193,6 +193,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -280,6 +284,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -293,6 +310,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -370,6 +390,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -416,6 +439,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
             type: object
         required:
         - spec
@@ -616,6 +643,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -697,6 +728,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -710,6 +754,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -787,6 +834,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -833,6 +883,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
             type: object
         required:
         - spec

@@ -147,6 +147,10 @@ spec:
               observedGeneration: -1
             description: What the controller last saw and did.
             properties:
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -265,6 +269,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -278,6 +295,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -355,6 +375,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -401,6 +424,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
               published:
                 description: How many endpoints are in the discovery file.
                 format: int64
@@ -421,6 +448,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    fitout.dev/credentials: Secret caSecretRef.name
     helm.sh/resource-policy: keep
   name: thanosendpoints.fitout.dev
 spec:
@@ -633,6 +661,10 @@ spec:
                 description: The host and port last worked out. They stay published through a fault.
                 nullable: true
                 type: string
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               caChecksum:
                 description: A checksum of the CA that goes with the address. Absent means system roots.
                 nullable: true
@@ -718,6 +750,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -731,6 +776,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -808,6 +856,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -854,6 +905,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
             type: object
         required:
         - spec

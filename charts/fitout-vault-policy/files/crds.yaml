@@ -195,6 +195,10 @@ spec:
                 format: int64
                 nullable: true
                 type: integer
+              appliedVersion:
+                description: "The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec."
+                nullable: true
+                type: string
               conditions:
                 description: Ready, Reconciling and Stalled, as kstatus defines them.
                 items:
@@ -276,6 +280,19 @@ spec:
                     items:
                       type: string
                     type: array
+                  finishedJobs:
+                    description: >-
+                      The checksums of Jobs that completed under earlier revisions of a roll-out. A
+                      rollback does not run them again.
+                    items:
+                      type: string
+                    type: array
+                  heldToken:
+                    description: >-
+                      The value of the annotation fitout.dev/confirm-prune that confirms the deletion
+                      of the held objects.
+                    nullable: true
+                    type: string
                   hub:
                     description: The objects on the hub.
                     items:
@@ -289,6 +306,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -366,6 +386,9 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        held:
+                          description: Whether their deletion waits for confirmation.
+                          type: boolean
                         kind:
                           type: string
                         namespace:
@@ -412,6 +435,10 @@ spec:
                   object.
                 format: int64
                 type: integer
+              pendingVersion:
+                description: The version that is wanted instead, while there is one.
+                nullable: true
+                type: string
               policies:
                 description: "The policies that were, or are about to be, written: more than one only during a rename. Absent if status was lost."
                 items:

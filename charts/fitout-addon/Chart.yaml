@@ -1,0 +1,14 @@
+# Written by `cargo xtask generate`. Do not edit.
+annotations:
+  fitout.dev/program: fitout-addon
+  fitout.dev/resources: addons.fitout.dev
+apiVersion: v2
+appVersion: "0.1.0"
+dependencies:
+- name: fitout-library
+  repository: file://../fitout-library
+  version: 1.x
+description: The fitout controller for Addon
+kubeVersion: ">=1.33.0-0"
+name: fitout-addon
+version: "0.1.0"
