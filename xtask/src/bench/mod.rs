@@ -1,5 +1,6 @@
 //! `cargo xtask bench`. A benchmark is a file with a `BENCHMARK`, listed in [`BENCHMARKS`].
 
+mod addons;
 mod apps;
 mod arena;
 mod events;
@@ -15,6 +16,7 @@ mod scale;
 mod targets;
 mod unrelated;
 mod usage;
+mod views;
 mod workload;
 
 use std::cell::RefCell;
@@ -34,6 +36,7 @@ use results::{Measures, Metric, Outcome, Report};
 
 const BENCHMARKS: &[Benchmark] = &[
     apps::BENCHMARK, // one a line
+    addons::BENCHMARK,
     scale::BENCHMARK,
     targets::BENCHMARK,
     unrelated::BENCHMARK,
@@ -42,6 +45,7 @@ const BENCHMARKS: &[Benchmark] = &[
     events::BENCHMARK,
     repository::BENCHMARK,
     limits::BENCHMARK,
+    views::BENCHMARK,
 ];
 
 /// It starts what it needs, such as an [`Arena`](arena::Arena), and [records](Bench::record) what it measures.

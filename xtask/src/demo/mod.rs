@@ -1,5 +1,6 @@
 //! `cargo xtask demo`. A step is a file with a `STEP`, listed in [`STEPS`].
 
+mod addon;
 mod cluster;
 mod event_logger;
 mod fleet;
@@ -15,11 +16,12 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use futures::future::LocalBoxFuture;
 
 use crate::programs::pins::{KUBECTL, Program};
-use crate::stage::{self, Binaries, NAMESPACE, Profile, Stage, guarded, heading, say};
+use crate::stage::{self, Binaries, NAMESPACE, Page, Profile, Stage, guarded, heading, say};
 
 /// The first registers `east` and `west`, so it always runs. Each of the others must work without the rest.
 const STEPS: &[Step] = &[
     cluster::STEP, // always first
+    addon::STEP,
     managed_resource::STEP,
     metrics_server::STEP,
     thanos::STEP,
@@ -43,7 +45,7 @@ struct Step {
 /// Start a hub and two targets as real control planes, and show the controllers at work on their examples
 #[derive(clap::Args)]
 pub struct Args {
-    /// Leave it all running until Ctrl-C, and print the kubeconfigs
+    /// Leave it all running until Ctrl-C, and print the kubeconfigs and the web page's address
     #[arg(long)]
     keep: bool,
     /// Register the clusters, then build and run only these steps
@@ -60,7 +62,8 @@ pub async fn run(Args { keep, only }: Args) -> Result<()> {
     let steps: Vec<&Step> = STEPS[..1].iter().chain(STEPS[1..].iter().filter(is_wanted)).collect();
     let programs = steps.iter().flat_map(|step| step.programs).copied();
     stage::obtain_programs(programs.chain(keep.then_some(KUBECTL))).await?;
-    let binaries = Binaries::build(steps.iter().flat_map(|step| step.binaries), Profile::Debug).await?;
+    let names = steps.iter().flat_map(|step| step.binaries).chain(keep.then_some(&"fitout"));
+    let binaries = Binaries::build(names, Profile::Debug).await?;
 
     let began = Instant::now();
     heading("fitout on three real Kubernetes control planes, on loopback");
@@ -84,5 +87,7 @@ pub async fn run(Args { keep, only }: Args) -> Result<()> {
     );
     let (kubectl, hub) = (fitout_testkit::programs::find("kubectl"), stage.hub.kubeconfig_path());
     say(format_args!("Try: {} --kubeconfig {} -n {NAMESPACE} get fitout", kubectl.display(), hub.display()));
+    let page = guarded(Page::serve(&stage.binaries, &stage.hub)).await?;
+    say(format_args!("The web page of the fleet: {}", page.url));
     std::future::pending().await
 }

@@ -2,6 +2,7 @@
 
 mod arrivals;
 mod binaries;
+mod page;
 mod report;
 
 use std::any::Any;
@@ -13,6 +14,7 @@ use anyhow::{Context, Result};
 use fitout_testkit::{Cluster, ControlPlane, Controller, ControllerBuilder, Manifests, Value};
 
 pub use binaries::{Binaries, Profile};
+pub use page::Page;
 pub use report::{guarded, heading, progress, say, table};
 
 use crate::cargo;

@@ -71,7 +71,7 @@ export function header(view, answer, fault) {
 export function banners(answer, fault) {
   const faults = Object.entries(answer?.faults ?? {});
   const kinds = faults.map(([kind]) => kind).join(', ');
-  const text = fault ?? (faults.length > 0 && `Missing or out of date: ${kinds}. ${faults[0][1]}`);
+  const text = fault ?? (faults.length > 0 && `Missing or out of date: ${kinds}. The cause: ${faults[0][1]}`);
   return text && h('p.banner.bad', { role: 'alert' }, icon('Stalled'), text);
 }
 

@@ -1,6 +1,7 @@
 //! `status`, `why` and `tree`, asked of a fleet in trouble.
 
-use fitout_testkit::{Cluster, Value, eventually, items, json, text};
+use fitout_testkit::programs::workspace_binary;
+use fitout_testkit::{Cluster, Controller, Proxy, Value, eventually, hub, items, json, text};
 
 use crate::fixture::Run;
 use crate::troubled_fleet::{TroubledFleet, object};
@@ -15,6 +16,26 @@ async fn the_command_and_the_page_explain_a_frozen_an_unreachable_and_a_rolled_b
     crate::web_page::visit(fleet).await;
     a_version_that_is_refused_is_not_said_to_run(fleet).await;
     each_command_that_why_gives_moves_its_component_on(fleet).await;
+}
+
+#[tokio::test]
+async fn a_version_costs_no_status_write_of_its_own() {
+    let hub = hub().await;
+    let (ns, proxy) = (hub.namespace("version").await, Proxy::start(hub).await);
+    let controller =
+        Controller::builder(workspace_binary("fitout-managed-resource"), hub, ns).via(&proxy).start().await;
+    let map = |name: &str, data: Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": data});
+    let start = proxy.mark();
+    for value in ["1", "2"] {
+        hub.apply(ns, map("manifests", json!({"app.json": map("app", json!({"value": value})).to_string()}))).await;
+        let spec = json!({"targetNamespace": ns, "configMapRefs": [{"name": "manifests"}]});
+        hub.apply(ns, object("ManagedResource", "app", spec)).await;
+        hub.wait_for("ConfigMap", ns, "app", |app| app["data"]["value"] == value).await;
+        assert!(hub.wait_ready("ManagedResource", ns, "app").await["status"]["appliedVersion"].is_string());
+    }
+    controller.wait_metric("fitout_reconciles_running", &[], |running| running == 0.0).await;
+    let writes = Vec::from_iter(proxy.writes_since(start).into_iter().filter(|write| write.path.ends_with("/status")));
+    assert_eq!(writes.len(), 2, "one for the inventory, and one for Ready: {writes:#?}");
 }
 
 #[track_caller]
