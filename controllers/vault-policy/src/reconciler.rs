@@ -4,9 +4,9 @@ use std::{num::NonZeroU32, time::Duration};
 
 use fitout_sdk::{Context, Error, Rbac, Reason, Reconciler, Result};
 use fitout_vault::{DENIED, Logins, MOUNT_NOT_FOUND, REJECTED, UNREACHABLE};
-use fitout_vault_policy::{Entry, PolicyInventory, Team, VaultPolicy, is_everyone};
 
 use crate::{
+    api::{Entry, PolicyInventory, Team, VaultPolicy, is_everyone},
     locks::Locks,
     writer::{LEFT_BEHIND, PolicyWriter},
 };

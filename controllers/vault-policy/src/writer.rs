@@ -2,10 +2,10 @@
 
 use fitout_sdk::{Context, Error, Reason, Result};
 use fitout_vault::{Client, MOUNT_NOT_FOUND};
-use fitout_vault_policy::{Entry, PolicyInventory, Team, VaultPolicy};
 use tokio::sync::OwnedMutexGuard;
 
 use crate::{
+    api::{Entry, PolicyInventory, Team, VaultPolicy},
     locks::Locks,
     mark::{self, Mark, Owner},
 };

@@ -53,6 +53,18 @@ impl ReadLog {
         Self { listener, watch_namespace: watch_namespace.into(), ..Self::default() }
     }
 
+    /// Puts the stand-ins of the kind and namespace of `all` into a list of those.
+    pub(super) fn stand_in_among(&self, all: &ObjectId, objects: &mut Vec<Value>) {
+        let belongs = |id: &ObjectId| {
+            id.is(all.group(), &all.kind) && (all.namespace.is_empty() || id.namespace == all.namespace)
+        };
+        if self.overlay.keys().any(belongs) {
+            objects.retain(|object| !self.overlay.contains_key(&ObjectId::in_json(object)));
+            objects.extend(self.overlay.iter().filter(|(id, _)| belongs(id)).map(|(_, object)| object.clone()));
+            objects.sort_by_cached_key(ObjectId::in_json);
+        }
+    }
+
     /// Whether this reconcile read a path, and so watches it.
     pub(crate) fn has_read(&self, path: &str) -> bool {
         self.seen.lock().iter().any(|seen| seen.request.uri().path() == path)

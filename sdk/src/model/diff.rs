@@ -65,7 +65,7 @@ impl<'a> Differ<'a> {
         };
         let hunks = similar::TextDiff::from_lines(&text(before), &text(after)).unified_diff().to_string();
         // A secret may be a key too.
-        self.scrubber.scrub(&hunks)
+        self.scrubber.without_manifests().scrub(&hunks)
     }
 
     /// Masks both versions of a value if either holds a secret.

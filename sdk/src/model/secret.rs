@@ -110,8 +110,24 @@ impl Scrubber {
         self.0.push(value.clone());
     }
 
+    /// Undoes one `conceal`, so that a password with the same value stays masked.
+    pub(crate) fn reveal(&mut self, value: &SecretValue) {
+        if let Some(index) = self.0.iter().rposition(|concealed| concealed == value) {
+            self.0.remove(index);
+        }
+    }
+
     pub(crate) fn extend(&mut self, other: &Self) {
         self.0.extend_from_slice(&other.0);
+    }
+
+    /// Without the values that are files of manifests, whose lines any other manifest has too.
+    pub(crate) fn without_manifests(&self) -> Self {
+        let is_manifest = |value: &&SecretValue| {
+            let lines = || value.expose_text().unwrap_or_default().lines();
+            ["apiVersion:", "kind:", "metadata:"].iter().all(|key| lines().any(|line| line.starts_with(key)))
+        };
+        Self(self.0.iter().filter(|value| !is_manifest(value)).cloned().collect())
     }
 
     /// The text, with `***` wherever a value stood.

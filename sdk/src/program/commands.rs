@@ -85,7 +85,7 @@ impl Program {
         install_tls_provider();
         let Some((command, matches)) = self.cli().get_matches().remove_subcommand() else { return ExitCode::from(2) };
         let outcome = match &*command {
-            "crds" => print(self.kinds.iter().map(|kind| (kind.crd)())),
+            "crds" => print(self.crds()),
             "policies" => print(self.kinds.iter().flat_map(|kind| deletion_policy(&(kind.crd)()))),
             "rbac" => print(roles::roles(self.name, &self.kinds)),
             "run" => block_on(run::run(self, matches)).map(|()| ExitCode::SUCCESS),
@@ -122,7 +122,7 @@ impl Program {
             .subcommand(
                 Command::new("rbac").about("Print the ClusterRole that it needs, and the Role for its own namespace"),
             )
-            .subcommands(self.kinds.iter().any(|kind| kind.is_component).then_some(diff))
+            .subcommands(self.kinds.iter().any(|kind| kind.has_preview).then_some(diff))
             .subcommands(self.commands.iter().map(|(command, _)| command.clone()))
     }
 

@@ -61,7 +61,7 @@ pub(super) async fn command(program: Program, matches: ArgMatches) -> Result<Exi
         object.body["metadata"]["namespace"] = json!(namespace);
     }
     let preview = Preview::connect(program.name, program.kinds.into(), hub, matches, objects.clone()).await?;
-    objects.retain(|object| preview.kind_of(&object.id()).is_some());
+    objects.retain(|object| preview.supports(&object.id()));
     if objects.is_empty() {
         return Err(failure(format!("{place} holds no object of a kind that fitout-{} can preview", program.name)));
     }

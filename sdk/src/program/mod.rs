@@ -3,6 +3,7 @@
 pub(crate) mod commands;
 mod diff;
 mod flags;
+mod former_secrets;
 pub(crate) mod preview;
 mod roles;
 mod run;

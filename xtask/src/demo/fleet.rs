@@ -1,4 +1,4 @@
-//! Rolls a change out to both clusters, and then a bad one that gets no further than the canary.
+//! Rolls a change out to both clusters, and then previews and applies a bad one that gets no further than the canary.
 
 use anyhow::{Result, ensure};
 use fitout_testkit::{Value, json};
@@ -30,6 +30,8 @@ async fn run(stage: &Stage) -> Result<()> {
     for mut rollout in example("fleet", "settings.yaml")? {
         let data = &mut rollout["spec"]["template"]["spec"]["objects"][0]["data"];
         (data["logLevel"], data["log format"]) = (json!("debug"), json!("json"));
+        show_preview(stage, &rollout).await?;
+        say("\nThe preview found it, and wrote nothing. Suppose that it is applied all the same.");
         hub.try_apply(NAMESPACE, rollout).await?;
     }
     progress("Waiting for the verdict", hub.wait_stalled(KIND, NAMESPACE, NAME, "RolledBack")).await;
@@ -56,6 +58,19 @@ async fn settings(stage: &Stage) -> Vec<(Value, Value)> {
         found.push((child, cluster.wait_exists("ConfigMap", "default", "fleet-settings").await));
     }
     found
+}
+
+async fn show_preview(stage: &Stage, rollout: &Value) -> Result<()> {
+    let folder = fitout_testkit::scratch_dir();
+    std::fs::write(folder.path().join("settings.yaml"), rollout.to_string())?;
+    let mut diff = stage.hub.command(stage.binaries.path("fitout")?);
+    diff.current_dir(folder.path()).args(["diff", "-f", "settings.yaml", "-n", NAMESPACE]);
+    let output = fitout_testkit::run(&mut diff).await;
+    let printed = output.stdout + &output.stderr;
+    ensure!(output.status.code() == Some(2) && printed.contains("log format"), "the preview missed it: {printed}");
+    let lines: Vec<String> = printed.lines().map(fold).collect();
+    say(format_args!("\n$ fitout diff -f settings.yaml\n{}", lines.join("\n")));
+    Ok(())
 }
 
 async fn show_waves(stage: &Stage) -> Result<()> {

@@ -1,6 +1,9 @@
-//! What `verify` demands of rendered objects.
+//! What `verify` demands of rendered objects, and of fitout objects in files.
 
+mod kinds;
+mod rules;
 mod schedule;
+mod schema;
 mod types;
 
 use std::collections::BTreeMap;
@@ -8,6 +11,7 @@ use std::collections::BTreeMap;
 use fitout_region::{RenderedObject, Rendering};
 use serde_json::Value;
 
+pub use kinds::{Kinds, metadata_fault};
 pub use types::types;
 
 use crate::diagnostic::{Diagnostic, Location, abridge};

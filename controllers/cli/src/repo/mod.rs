@@ -3,19 +3,18 @@
 mod charts;
 mod config;
 mod fields;
-mod files;
-mod helmignore;
+pub(crate) mod files;
 mod layers;
 mod mask;
 pub(crate) mod names;
-mod node;
+pub(crate) mod node;
 pub(crate) mod quantity;
 mod service;
 mod shipcat;
 mod slips;
 mod teams;
 mod vocabulary;
-mod yaml;
+pub(crate) mod yaml;
 
 use std::collections::BTreeMap;
 use std::path::Path;

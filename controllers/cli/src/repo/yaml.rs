@@ -18,8 +18,7 @@ const NODE_BYTES: usize = 128;
 
 /// An empty file is null.
 pub fn parse(source: &Arc<Source>) -> Result<Node> {
-    let mut reader =
-        Reader { source, parser: Parser::new_from_str(&source.text), anchors: HashMap::new(), copied: 0, nodes: 0 };
+    let mut reader = Reader::new(source);
     let mut document = Node { at: Span { source: source.clone(), line: 1, column: 1, width: 1 }, kind: Kind::Null };
     while let Some((event, at)) = reader.next()? {
         let node = reader.node(event, at, 0)?;
@@ -32,6 +31,16 @@ pub fn parse(source: &Arc<Source>) -> Result<Node> {
     Ok(document)
 }
 
+/// Every document of a file that may hold several.
+pub fn parse_all(source: &Arc<Source>) -> Result<Vec<Node>> {
+    let (mut reader, mut documents) = (Reader::new(source), Vec::new());
+    while let Some((event, at)) = reader.next()? {
+        documents.push(reader.node(event, at, 0)?);
+    }
+    documents.retain(|document| !document.is_null());
+    Ok(documents)
+}
+
 struct Reader<'a> {
     source: &'a Arc<Source>,
     parser: Parser<'a, StrInput<'a>>,
@@ -41,6 +50,10 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    fn new(source: &'a Arc<Source>) -> Self {
+        Self { source, parser: Parser::new_from_str(&source.text), anchors: HashMap::new(), copied: 0, nodes: 0 }
+    }
+
     /// The next event that starts a node or ends a collection.
     fn next(&mut self) -> Result<Option<(Event<'a>, Span)>> {
         while let Some(next) = self.parser.next_event() {

@@ -12,6 +12,7 @@ mod diff;
 mod estate;
 mod faults;
 mod fixture;
+mod from_git;
 mod git_charts;
 mod installation;
 mod limits;

@@ -1,6 +1,8 @@
 //! The manual's pages, run as they are written.
 
+use std::ffi::OsString;
 use std::path::Path;
+use std::process::Command;
 
 use fitout_testkit::programs::{search_path, workspace_binary};
 use fitout_testkit::{Cluster, Controller, Manifests, Vault, hub, json, scratch_dir};
@@ -21,6 +23,28 @@ fn matches(expected: &[&str], found: &[&str]) -> bool {
     }
 }
 
+/// The test programs, after the command under test.
+pub fn path_with_fitout() -> OsString {
+    let fitout = Path::new(env!("CARGO_BIN_EXE_fitout")).parent().unwrap().to_owned();
+    std::env::join_paths([fitout].into_iter().chain(std::env::split_paths(&search_path()))).unwrap()
+}
+
+/// Has `run` run each command in a page's `console` blocks, and expects what the page shows.
+pub async fn play(page: &str, hub: &Cluster, run: impl AsyncFn(&mut Command) -> Run) {
+    let session = blocks(page, "console").concat();
+    let steps: Vec<_> = session.strip_prefix("$ ").unwrap().split("\n$ ").collect();
+    assert!(steps.len() >= 8);
+    for step in steps {
+        let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
+        let code = line.split_once("# exits with ").map_or(0, |(_, code)| code.parse().unwrap());
+        let mut shell = hub.command("sh");
+        shell.args(["-c", &format!("exec 2>&1; {line}")]).env("PATH", path_with_fitout());
+        let output = run(&mut shell).await.exits(code).out;
+        let [expected, found] = [expected, &output].map(|text| Vec::from_iter(text.lines().map(str::trim_end)));
+        assert!(matches(&expected, &found), "$ {line}\n{output}");
+    }
+}
+
 #[tokio::test]
 async fn the_walk_through_does_what_it_shows() {
     let (hub, folder) = (hub().await, scratch_dir());
@@ -30,22 +54,11 @@ async fn the_walk_through_does_what_it_shows() {
     let (kubeconfig, repo) = (folder.path().join("kubeconfig"), folder.path().join("repo"));
     std::fs::write(&kubeconfig, hub.kubeconfig().to_json().to_string().replace("\"test\"", "\"dev\"")).unwrap();
     std::fs::create_dir(&repo).unwrap();
-    let fitout = Path::new(env!("CARGO_BIN_EXE_fitout")).parent().unwrap().to_owned();
-    let path = std::env::join_paths([fitout].into_iter().chain(std::env::split_paths(&search_path()))).unwrap();
 
-    let session = blocks(include_str!("../../../../docs/regions.md"), "console").concat();
-    let steps: Vec<_> = session.strip_prefix("$ ").unwrap().split("\n$ ").collect();
-    assert!(steps.len() >= 8);
-    for step in steps {
-        let (line, expected) = step.split_once('\n').unwrap_or((step, ""));
-        let code = line.split_once("# exits with ").map_or(0, |(_, code)| code.parse().unwrap());
-        let mut shell = hub.command("sh");
-        shell.args(["-c", &format!("exec 2>&1; {line}")]).current_dir(&repo);
-        let run = Run::of_async(shell.env("KUBECONFIG", &kubeconfig).env("PATH", &path));
-        let output = with_pods(hub, "default", run).await.exits(code).out;
-        let [expected, found] = [expected, &output].map(|text| Vec::from_iter(text.lines().map(str::trim_end)));
-        assert!(matches(&expected, &found), "$ {line}\n{output}");
-    }
+    let run = async |shell: &mut Command| {
+        with_pods(hub, "default", Run::of_async(shell.current_dir(&repo).env("KUBECONFIG", &kubeconfig))).await
+    };
+    play(include_str!("../../../../docs/regions.md"), hub, run).await;
 }
 
 #[tokio::test]

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Comparison, ServiceChange};
-use crate::args::Diff;
+use crate::args::{Diff, Selection};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::hub::{self, text};
 use crate::plan::{self, Plan, Wanted};
@@ -20,14 +20,14 @@ use crate::vault;
 /// The Secret that stands in for the controller's login. It exists only in this process.
 const CREDENTIALS: &str = "fitout-diff-vault";
 
-pub async fn compare(repo: &Repository, region: &Region, args: &Diff) -> Result<Comparison> {
+pub async fn compare(repo: &Repository, region: &Region, selection: &Selection, args: &Diff) -> Result<Comparison> {
     crate::address::check_tls(region)?;
     let hub = hub::region::connect(repo, region, args.context.as_deref()).await?;
     let id = ObjectId::of::<fitout_region::Region>(hub::region::namespace(region), &region.name);
     let live = hub.cluster.get_json(&id).await?.unwrap_or_default();
     let mut diagnostics = Vec::new();
-    let services = plan::sound_services(repo, &args.selection, &mut diagnostics)?;
-    let plan = Plan::make(&hub, repo, region, &services, &args.selection, args.adopt, &mut diagnostics).await?;
+    let services = plan::sound_services(repo, selection, &mut diagnostics)?;
+    let plan = Plan::make(&hub, repo, region, &services, selection, args.adopt, &mut diagnostics).await?;
     diagnostics.extend(plan.hold.as_ref().and_then(|hold| hold.beyond(0)).map(Diagnostic::into_warning));
     let applied = Record::of_region(&live)?;
     let checked =

@@ -1,6 +1,7 @@
-//! `diff`: against a Git revision, or against the cluster.
+//! `diff`: services against a Git revision or the cluster, or files against the fleet.
 
 mod base;
+pub mod files;
 mod live;
 
 use std::collections::BTreeSet;
@@ -64,15 +65,17 @@ struct Comparison {
 }
 
 pub fn run(repo: &Repository, args: &Diff) -> Result<ExitCode> {
-    let region = repo.config.region(args.selection.region.as_deref())?;
+    let unsupported = || Diagnostic::error("`-o markdown` is for `diff -f`", "use `-o text` or `-o json`");
+    let selection = &args.selection().ok_or_else(unsupported)?;
+    let region = repo.config.region(selection.region.as_deref())?;
     let Comparison { changes, mut diagnostics } = match &args.base {
-        Some(revision) => base::compare(repo, region, &args.selection, revision)?,
-        None => super::online(live::compare(repo, region, args))?,
+        Some(revision) => base::compare(repo, region, selection, revision)?,
+        None => super::online(live::compare(repo, region, selection, args))?,
     };
     diagnostics.sort_by(|a, b| a.service.cmp(&b.service));
 
     let failed = diagnostics.iter().any(Diagnostic::is_error);
-    if args.selection.output == Format::Json {
+    if selection.output == Format::Json {
         let result =
             json!({ "region": region.name, "base": args.base, "changes": changes, "diagnostics": diagnostics });
         terminal::print_json(&result)?;
