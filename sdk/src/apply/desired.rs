@@ -153,10 +153,6 @@ impl Desired {
         self
     }
 
-    pub(crate) fn objects(&self) -> impl Iterator<Item = &Object> {
-        self.objects.iter().map(|wanted| &wanted.object)
-    }
-
     pub(crate) fn is_waiting(&self) -> bool {
         self.obstacle.is_some()
     }
