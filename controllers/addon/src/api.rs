@@ -8,12 +8,12 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::uninstall::Uninstall;
+use crate::progress::Uninstall;
 
-/// The chart, its values, and where it goes. Limits: 5,000 objects and 32 MiB rendered.
+/// The chart or folder, its values, and where it goes. Limits: 5,000 objects and 32 MiB rendered.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "Addon", namespaced, status = "Status<Facts>")]
-#[kube(doc = "Keeps a Helm chart installed on a cluster.")]
+#[kube(doc = "Keeps a Helm chart, or a folder in Git, installed on a cluster.")]
 #[kube(annotation(
     "fitout.dev/content",
     "ConfigMap valuesFrom[].configMapRef.name, Secret valuesFrom[].secretRef.name"

@@ -1,7 +1,7 @@
 //! Applies a rendering in Helm's order: `crds/` and the namespace, the hooks before, the objects, the hooks after.
 
 use fitout_health_checks::HealthChecks;
-use fitout_sdk::{Applied, Cluster, Context, Desired, Error, Object, ObjectId, Result, names};
+use fitout_sdk::{Applied, Cluster, Context, Desired, Error, Health, Object, ObjectId, Result, names};
 use serde_json::json;
 
 use crate::{
@@ -102,7 +102,7 @@ impl Installer<'_> {
 
     async fn objects(&self, crds: Vec<Rendered>, objects: Vec<Rendered>, release: &Release) -> Result<Objects> {
         let namespace = ObjectId::new("v1", "Namespace", "", &release.namespace);
-        let prepare = |object| self.health_checks.attach_to(replaced_if_job(object));
+        let prepare = |object| self.healthy_if_itself(self.health_checks.attach_to(replaced_if_job(object)));
         let objects = into_objects(objects)?.into_iter().map(prepare);
         let (mut definitions, rest): (Vec<_>, Vec<_>) = objects.partition(|object| object.id() == namespace);
         if definitions.is_empty() && self.wants_namespace(&namespace).await? {
@@ -120,6 +120,18 @@ impl Installer<'_> {
         let ids = Vec::from_iter(definitions.iter().chain(&rest).map(Object::id));
         self.health_checks.unused(&ids).for_each(|note| self.ctx.note(note));
         Ok(Objects { definitions, rest })
+    }
+
+    /// A repository may hold the Addon that reads it, which must not wait for its own readiness.
+    fn healthy_if_itself(&self, object: Object) -> Object {
+        let (id, own, spec) = (object.id(), self.ctx.id(), &self.addon.spec);
+        let namespace = if id.namespace().is_empty() { &spec.target_namespace } else { id.namespace() };
+        let is_itself = ObjectId::new(id.api_version(), id.kind(), namespace, id.name()) == *own;
+        if is_itself && spec.shared.cluster_ref.is_none() {
+            object.health_check(|_| Ok(Health::Healthy))
+        } else {
+            object
+        }
     }
 
     async fn wants_namespace(&self, id: &ObjectId) -> Result<bool> {

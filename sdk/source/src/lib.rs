@@ -6,6 +6,7 @@
 mod chart;
 mod fetched;
 mod git;
+mod helmignore;
 mod login;
 mod package;
 mod process;
@@ -20,6 +21,7 @@ use fitout_sdk::Reason;
 pub use chart::{Chart, ChartDir, ChartError, ChartMetadata, content_digest};
 pub use fetched::{Fetched, Form, Package};
 pub use git::local as local_git;
+pub use helmignore::{HelmIgnore, InvalidPattern};
 pub use sources::Sources;
 pub use spec::{ChartSpec, GitSpec, Source};
 

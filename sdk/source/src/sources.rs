@@ -35,7 +35,7 @@ impl Default for Sources {
             // A publisher may replace a broken chart. A commit stays as it is.
             charts: Shared::new(HOUR, MINUTE),
             folders: Shared::new(HOUR, Duration::MAX),
-            checkouts: Shared::new(2 * MINUTE, Duration::MAX),
+            checkouts: Shared::new(MINUTE, Duration::MAX),
             pollers: Pollers::default(),
             unpacking: Semaphore::new(2),
         }
@@ -149,6 +149,21 @@ impl Sources {
             Ok(Fetched { source: source.clone(), content, form, version, commit: Some(commit) })
         };
         held(ctx, &self.folders, &format!("{checkout_key} {source}"), not_before, make).await
+    }
+}
+
+impl Source {
+    /// Checks all that needs no server.
+    pub fn check(&self) -> Result<()> {
+        match self.origin()? {
+            Origin::Chart(chart) => repository::check(chart),
+            Origin::Git(git) => {
+                git::check_url(git)?;
+                git.reference()?;
+                git.folder()?;
+                git.interval().map(drop)
+            }
+        }
     }
 }
 

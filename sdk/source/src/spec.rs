@@ -106,19 +106,6 @@ pub(crate) fn invalid(message: impl Into<String>) -> Error {
 }
 
 impl Source {
-    /// Checks all that needs no server.
-    pub fn check(&self) -> Result<()> {
-        match self.origin()? {
-            Origin::Chart(chart) => crate::repository::check(chart),
-            Origin::Git(git) => {
-                crate::git::check_url(git)?;
-                git.reference()?;
-                git.folder()?;
-                git.interval().map(drop)
-            }
-        }
-    }
-
     pub(crate) fn origin(&self) -> Result<Origin<'_>> {
         match (&self.chart, &self.git) {
             (Some(chart), None) => Ok(Origin::Chart(chart)),

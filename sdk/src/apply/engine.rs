@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
+pub(super) use super::desired::IN_PARALLEL;
 use super::{
     cache::LiveObject,
     change_set::{Action, ChangeSetEntry},
@@ -34,9 +35,6 @@ use crate::{
         rbac::Rbac,
     },
 };
-
-/// How many requests one reconcile has in flight.
-pub(super) const IN_PARALLEL: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
@@ -73,6 +71,8 @@ pub(crate) struct Owner<'a> {
     pub(crate) rerun_jobs: &'a str,
     /// What outlasts a lost inventory.
     pub(crate) remembered_jobs: Option<Inventory>,
+    /// While status has no inventory, the objects that were recorded with the finalizer.
+    pub(crate) first_set: Vec<InventoryKey>,
     pub(crate) now: jiff::Timestamp,
     /// Why manifests that a user wrote may not go to the hub, if they may not.
     pub(crate) manifests_refused: Option<Error>,
@@ -118,6 +118,9 @@ pub(crate) trait Host: Sync {
     fn cluster(&self, side: Side) -> BoxFuture<'_, Result<Cluster>>;
     /// Stores the inventory, so that it outlasts a crash.
     fn store_inventory<'a>(&'a self, inventory: &'a Inventory) -> BoxFuture<'a, Result<()>>;
+    /// Like `store_inventory`, for a new owner. `false` if it cannot go in one write with the finalizer.
+    fn store_first_set<'a>(&'a self, inventory: &'a Inventory) -> BoxFuture<'a, Result<bool>>;
+    fn require_finalizer(&self) -> BoxFuture<'_, Result<()>>;
     /// Fails unless the server still has the spec and the inputs that this reconcile went by.
     fn confirm_current(&self) -> BoxFuture<'_, Result<()>>;
     /// From now on, other owners can tell from the stored inventory what this one wants.

@@ -44,6 +44,14 @@ impl Listeners {
         found.iter().for_each(|listener| listener());
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.lock().is_empty()
+    }
+
+    pub(crate) fn has(&self, topic: &Arc<str>) -> bool {
+        self.0.lock().range((topic.clone(), 0)..=(topic.clone(), u64::MAX)).next().is_some()
+    }
+
     pub(crate) fn notify_all(&self) {
         let all: Vec<_> = self.0.lock().values().cloned().collect();
         all.iter().for_each(|listener| listener());

@@ -33,6 +33,7 @@ impl Context {
             let ObjectId { kind, name, .. } = object.id();
             *self.draft.lock().wanted.entry((kind, name)).or_default() |= object.sensitive;
         }
+        self.reserve_memory(desired.weight()).await;
         let has_version = desired.version.is_some();
         desired.version.iter().for_each(|version| self.set_version(version));
         let run = Run::begin(self)?;
@@ -109,6 +110,7 @@ impl<'a> Run<'a> {
         let ctx = self.ctx;
         let freeze = ctx.draft.lock().freeze.clone();
         let earlier_notes = Vec::deserialize(&ctx.draft.lock().stored.1["notes"]).unwrap_or_default();
+        let first_set = ctx.first_set().unwrap_or_default().records.into_keys().collect();
         let owner = Owner {
             id: ctx.id(),
             resource: &ctx.kind().resource,
@@ -127,6 +129,7 @@ impl<'a> Run<'a> {
             accepted_jobs: ctx.annotation(names::ACCEPT_JOB).unwrap_or_default(),
             rerun_jobs: ctx.annotation(names::RERUN_JOB).unwrap_or_default(),
             remembered_jobs: ctx.decisions().jobs(),
+            first_set,
             now: ctx.now(),
             manifests_refused: ctx.check_manifests_on_hub().err(),
             state_prefix: ctx.state_prefix(),
@@ -160,6 +163,18 @@ impl Host for Context {
         Box::pin(self.record_inventory(inventory))
     }
 
+    fn store_first_set<'a>(&'a self, inventory: &'a Inventory) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(async {
+            let is_stored = self.record_first_set(inventory).await?;
+            self.draft.lock().has_unpublished_claims = is_stored;
+            Ok(is_stored)
+        })
+    }
+
+    fn require_finalizer(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(Self::require_finalizer(self))
+    }
+
     fn confirm_current(&self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async {
             if let Some(generation) = &self.reads.generation {
@@ -172,7 +187,9 @@ impl Host for Context {
     }
 
     fn publish_claims(&self) {
-        self.env.owners.has_planned(&self.key, self.began);
+        if !self.draft.lock().has_unpublished_claims {
+            self.env.owners.has_planned(&self.key, self.began);
+        }
     }
 
     fn await_related_changes(&self) -> BoxFuture<'_, ()> {

@@ -1,6 +1,7 @@
 //! `cargo xtask images`.
 
 mod archive;
+mod git;
 mod layer;
 pub mod system;
 
@@ -12,7 +13,7 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::cargo::{self, Profile};
-use crate::controllers::{Built, Selection, program};
+use crate::controllers::{self, Built, Selection, program};
 use crate::programs::{self, pins};
 pub use archive::{Image, sha256};
 pub use layer::{Entry, Layer};
@@ -21,7 +22,6 @@ use system::{ROOTS, USER};
 pub const BIN: &str = "/usr/local/bin";
 /// The name that an archive loads under, and the charts' default. No runtime pulls it from anywhere else.
 pub const LOCAL_REGISTRY: &str = "localhost";
-const RUNS_HELM: &str = "region";
 
 /// Build an image archive for each controller, and print where it is
 #[derive(clap::Args)]
@@ -64,10 +64,15 @@ pub async fn run(args: Args) -> Result<()> {
 pub async fn of_controller(Built { name, binary }: &Built, tag: &str) -> Result<Image> {
     let program = program(name);
     let entry_point = format!("{BIN}/{program}");
-    let mut executables = vec![(entry_point.clone(), binary.clone())];
-    if name == RUNS_HELM {
-        executables.insert(0, (format!("{BIN}/helm"), programs::obtain(&[pins::HELM]).await?.join("helm")));
+    let mut executables = Vec::new();
+    for needed in controllers::programs(name).await? {
+        let file = programs::obtain(&[needed]).await?.join(needed.name);
+        if needed.name == pins::GIT.name {
+            executables.extend(git::helpers(&file)?);
+        }
+        executables.push((format!("{BIN}/{}", needed.name), file));
     }
+    executables.push((entry_point.clone(), binary.clone()));
     let mut process = unprivileged(&entry_point);
     process["Cmd"] = json!(["run"]);
     process["ExposedPorts"] = json!({"8080/tcp": {}});
@@ -85,8 +90,8 @@ pub fn unprivileged(entry_point: &str) -> Value {
     })
 }
 
-/// Takes each executable's place in the image, and its file. The first layer is the same in every controller's image,
-/// so a node stores it once.
+/// Takes each executable's place in the image, and its file. The first layer is the same in all images that need the
+/// same libraries, so a node stores it once.
 pub fn layers(executables: &[(String, PathBuf)]) -> Result<Vec<Layer>> {
     let mut layers = vec![system::layer(executables.iter().map(|(_, file)| file.as_path()))?];
     for (place, file) in executables {

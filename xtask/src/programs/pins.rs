@@ -36,6 +36,7 @@ pub const ALL: &[Program] = &[
     PROMTOOL,
     CRANE,
     KUSTOMIZE,
+    GIT,
     REGISTRY,
 ];
 
@@ -184,6 +185,9 @@ pub const KUSTOMIZE: Program = Program {
     }],
     debian: &[],
 };
+
+/// It needs many files beside its own, so it is only ever taken from `PATH`.
+pub const GIT: Program = Program { name: "git", version_args: &["version"], oldest: (2, 30), builds: &[], debian: &[] };
 
 pub const REGISTRY: Program = Program {
     name: "docker-registry",

@@ -3,9 +3,13 @@
 mod conformance;
 mod dependencies;
 mod fleet;
+mod git;
+mod git_fleet;
 mod hooks;
 mod lab;
 mod rendering;
+mod sources;
+mod store;
 mod take_over;
 mod uninstall;
 mod untrusted;

@@ -6,11 +6,10 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use fitout_region::{Chart, ChartDir, ChartError};
-use fitout_source::local_git as git;
+use fitout_source::{HelmIgnore, InvalidPattern, local_git as git};
 use parking_lot::Mutex;
 
 use super::files::{self, Files};
-use super::helmignore::HelmIgnore;
 use super::names::RELATIVE_PATH;
 use super::node::Node;
 use super::vocabulary::Vocabulary;
@@ -153,7 +152,11 @@ fn read(files: &Files, folder: &str, label: String) -> Result<LoadedChart> {
         };
         Diagnostic::error(format!("{label}: {error}"), help)
     };
-    let ignore = HelmIgnore::read(files.text(&format!("{folder}/.helmignore"))?.as_deref())?;
+    let rules = files.text(&format!("{folder}/.helmignore"))?;
+    let ignore = HelmIgnore::read(rules.as_ref().map_or("", |file| &file.text)).map_err(|fault| {
+        let error = Diagnostic::error(fault.to_string(), InvalidPattern::HELP);
+        rules.iter().fold(error, |error, file| error.at(file.line(fault.line)))
+    })?;
     let (mut content, mut size, mut entries) = (BTreeMap::new(), 0, 0);
     let mut pending: Vec<(String, Vec<PathBuf>)> = vec![(String::new(), Vec::new())];
     while let Some((prefix, parents)) = pending.pop() {

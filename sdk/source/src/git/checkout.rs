@@ -13,7 +13,7 @@ use super::{local::private_folder, remote::Remote};
 use crate::{INVALID_SOURCE, NOT_FOUND, blocking, no_scratch, spec::Reference};
 
 /// For the download, and for the files of one commit.
-const MAX_BYTES: u64 = 128 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 const MAX_FILES: usize = 100_000;
 const FETCH_TIME: Duration = Duration::from_secs(120);
 const LOCAL_TIME: Duration = Duration::from_secs(60);

@@ -7,13 +7,14 @@ use std::{
     sync::Arc,
 };
 
-use fitout_sdk::{Error, Manifests, Reason, Result};
+use fitout_sdk::{Error, Manifests, Reason, Result, decode_text};
 
 use super::{checkout::Checkout, dependencies, kustomize, remote::Remote};
 use crate::{
     INVALID_SOURCE, NOT_FOUND, blocking,
     chart::{Chart, ChartError},
     fetched::Package,
+    helmignore::{HelmIgnore, InvalidPattern},
     no_scratch,
 };
 
@@ -62,7 +63,7 @@ fn drop_unread_docs(files: &mut Files) {
 
 fn read_manifests(checkout: &Checkout, folder: &Path) -> Result<Manifests> {
     let mut manifests = Manifests::default();
-    for (name, path) in walk(checkout, folder, |name| !name.starts_with('.'))? {
+    for (name, path) in walk(checkout, folder, |path| !path.split('/').any(|part| part.starts_with('.')))? {
         let place = checkout.name(&folder.join(&name));
         let file_name = name.rsplit('/').next().unwrap_or_default();
         if file_name == "Chart.yaml" || kustomize::FILE_NAMES.contains(&file_name) {
@@ -78,7 +79,8 @@ fn read_manifests(checkout: &Checkout, folder: &Path) -> Result<Manifests> {
 
 pub(super) fn read_chart_files(checkout: &Checkout, folder: &Path) -> Result<Files> {
     let (mut files, mut size) = (Files::new(), 0);
-    for (name, path) in walk(checkout, folder, |_| true)? {
+    let ignore = read_helmignore(checkout, &folder.join(".helmignore"))?;
+    for (name, path) in walk(checkout, folder, |path| path != ".helmignore" && !ignore.ignores(path))? {
         let content = read(checkout, &path)?;
         size += content.len();
         if size > Chart::MAX_BYTES {
@@ -89,6 +91,13 @@ pub(super) fn read_chart_files(checkout: &Checkout, folder: &Path) -> Result<Fil
     Ok(files)
 }
 
+fn read_helmignore(checkout: &Checkout, file: &Path) -> Result<HelmIgnore> {
+    let bytes = if file.is_file() { read(checkout, file)? } else { Vec::new() };
+    let unusable = |cause: String| Error::stalled(INVALID_SOURCE, cause).about(checkout.name(file));
+    let text = decode_text(&bytes).map_err(|fault| unusable(fault.to_string()))?;
+    HelmIgnore::read(&text).map_err(|fault| unusable(format!("line {}: {fault}. {}", fault.line, InvalidPattern::HELP)))
+}
+
 pub(super) fn read(checkout: &Checkout, file: &Path) -> Result<Vec<u8>> {
     if file.metadata().map_err(no_scratch)?.len() > MAX_FILE {
         let message = format!("{} is larger than {} MiB. Split it up", checkout.name(file), MAX_FILE >> 20);
@@ -97,15 +106,17 @@ pub(super) fn read(checkout: &Checkout, file: &Path) -> Result<Vec<u8>> {
     fs::read(file).map_err(no_scratch)
 }
 
-/// The files below a folder by their names from there, with their real places.
-fn walk(checkout: &Checkout, top: &Path, is_wanted: fn(&str) -> bool) -> Result<BTreeMap<String, PathBuf>> {
+/// The files below a folder by their names from there, with their real places. A folder's name ends in `/`.
+fn walk(checkout: &Checkout, top: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<BTreeMap<String, PathBuf>> {
     let (mut files, mut count) = (BTreeMap::new(), 0);
     let mut folders = vec![(String::new(), top.to_owned())];
     while let Some((prefix, folder)) = folders.pop() {
-        checkout.check_whole(&folder, is_wanted)?;
+        // What is missing may have been a file or a folder.
+        checkout.check_whole(&folder, |name| ["", "/"].iter().all(|end| is_wanted(&format!("{prefix}{name}{end}"))))?;
         for entry in fs::read_dir(&folder).map_err(no_scratch)? {
             let entry = entry.map_err(no_scratch)?;
-            let name = entry.file_name().to_string_lossy().into_owned();
+            let is_folder = entry.path().is_dir();
+            let name = format!("{prefix}{}{}", entry.file_name().display(), if is_folder { "/" } else { "" });
             if !is_wanted(&name) {
                 continue;
             }
@@ -114,9 +125,11 @@ fn walk(checkout: &Checkout, top: &Path, is_wanted: fn(&str) -> bool) -> Result<
                 let message = format!("{} has more than 10,000 files, or links that form a loop", checkout.name(top));
                 return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));
             }
-            match checkout.locate(&entry.path())? {
-                real if real.is_dir() => folders.push((format!("{prefix}{name}/"), real)),
-                real => _ = files.insert(format!("{prefix}{name}"), real),
+            let real = checkout.locate(&entry.path())?;
+            if is_folder {
+                folders.push((name, real));
+            } else {
+                files.insert(name, real);
             }
         }
     }

@@ -170,6 +170,8 @@ impl Remote {
                 .remedy("Give the final address in git.url; it often ends in .git")
         } else if says(&["not found", "not appear to be a git repo", "couldn't find remote ref", "not our ref"]) {
             Error::stalled(NOT_FOUND, cause).remedy("Check git.url and the ref, and that the login may read them")
+        } else if says(&["no space left"]) {
+            no_scratch(std::io::ErrorKind::StorageFull.into())
         } else if says(&["out of memory"]) {
             Error::stalled(Reason::LIMIT_EXCEEDED, "Git needs more than 512 MiB for it. Move large files out")
         } else if says(&["certificate"]) {

@@ -17,7 +17,7 @@ use super::{
 };
 use crate::{INVALID_SOURCE, NOT_FOUND, blocking, no_scratch, some_of};
 
-const MAX_INDEX: usize = 256 << 20;
+const MAX_INDEX: usize = 128 << 20;
 /// The parser holds one value at a time.
 const MAX_VALUE: usize = 1 << 20;
 const MAX_DEPTH: usize = 64;
@@ -79,7 +79,7 @@ impl Search {
         while let Some(next) = parser.next_event() {
             since_event.set(0);
             if is_cut.get() || self.path.len() > MAX_DEPTH {
-                let message = "index.yaml is larger than 256 MiB, or has a value past 1 MiB or 64 levels";
+                let message = "index.yaml is larger than 128 MiB, or has a value past 1 MiB or 64 levels";
                 return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));
             }
             let (event, _) = next.map_err(|error| no_index(&format!("line {} is not YAML", error.marker().line())))?;

@@ -45,6 +45,7 @@ impl GitServer {
         let server = Self { web, sshd: tokio::sync::OnceCell::new(), ssh_port: Port::reserve(), folder };
         fs::create_dir(server.files()).expect("create a work tree");
         server.git(&["init", "--quiet", "--initial-branch=main", "--template="]).await;
+        server.git(&["config", "receive.denyCurrentBranch", "ignore"]).await;
         server
     }
 
@@ -58,6 +59,16 @@ impl GitServer {
         self.web.secret(name)
     }
 
+    /// The CA of its certificate, as PEM.
+    pub fn ca(&self) -> String {
+        self.web.ca.clone()
+    }
+
+    /// The repository itself, to push to.
+    pub fn folder(&self) -> PathBuf {
+        self.folder.path().join(REPOSITORY)
+    }
+
     /// Serves it over SSH too. Returns `git.url`, and a Secret with a key and the known host.
     pub async fn over_ssh(&self, secret: &str) -> (String, Value) {
         self.sshd.get_or_init(|| self.start_sshd()).await;
@@ -65,7 +76,7 @@ impl GitServer {
         let user = run(Command::new("id").arg("-un")).await.success();
         let address = self.ssh_port.address();
         let known_hosts = format!("[{}]:{} {}", address.ip(), address.port(), read("host.pub"));
-        let url = format!("ssh://{}@{address}{}", user.trim(), self.folder.path().join(REPOSITORY).display());
+        let url = format!("ssh://{}@{address}{}", user.trim(), self.folder().display());
         (url, super::secret(secret, json!({"identity": read("user"), "known_hosts": known_hosts})))
     }
 
@@ -89,7 +100,7 @@ impl GitServer {
     /// Runs Git on the served repository itself.
     pub async fn git(&self, args: &[&str]) -> String {
         let mut git = git(self.folder.path());
-        git.env("GIT_DIR", self.folder.path().join(REPOSITORY)).env("GIT_WORK_TREE", self.files());
+        git.env("GIT_DIR", self.folder()).env("GIT_WORK_TREE", self.files());
         git.args(["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "core.compression=0"]);
         run(git.current_dir(self.files()).args(args)).await.success().trim().into()
     }

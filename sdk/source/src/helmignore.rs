@@ -2,13 +2,21 @@
 
 use glob::{MatchOptions, Pattern};
 
-use super::files::Source;
-use crate::diagnostic::{Diagnostic, Result};
-
 /// Helm adds this to every `.helmignore`.
 const BUILT_IN: &str = "templates/.?*";
 
+/// The rules of a `.helmignore`.
 pub struct HelmIgnore(Vec<Rule>);
+
+#[derive(Debug, thiserror::Error)]
+#[error("this is not a pattern that Helm reads")]
+pub struct InvalidPattern {
+    pub line: usize,
+}
+
+impl InvalidPattern {
+    pub const HELP: &str = "Helm takes `*`, `?` and `[a-z]`, but not `**`";
+}
 
 struct Rule {
     pattern: Pattern,
@@ -19,15 +27,12 @@ struct Rule {
 }
 
 impl HelmIgnore {
-    pub fn read(file: Option<&Source>) -> Result<Self> {
+    /// A chart with no such file has the empty text.
+    pub fn read(text: &str) -> Result<Self, InvalidPattern> {
         let mut rules = Vec::new();
-        if let Some(file) = file {
-            let lines = (1..).zip(file.text.lines().map(str::trim));
-            for (number, line) in lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
-                let help = "Helm takes `*`, `?` and `[a-z]`, but not `**`";
-                let fault = || Diagnostic::error("this is not a pattern that Helm reads", help).at(file.line(number));
-                rules.push(Rule::parse(line).ok_or_else(fault)?);
-            }
+        let lines = (1..).zip(text.lines().map(str::trim));
+        for (number, line) in lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#')) {
+            rules.push(Rule::parse(line).ok_or(InvalidPattern { line: number })?);
         }
         rules.extend(Rule::parse(BUILT_IN));
         Ok(Self(rules))

@@ -1,0 +1,3 @@
+//! What needs no hub. Fetching is tested through the Addon.
+
+mod packages;
