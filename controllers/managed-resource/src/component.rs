@@ -52,6 +52,11 @@ impl Component for ManagedResources {
                 Err(error) => return Err(error),
             }
         }
+        let public = config_maps.iter().flat_map(|(_, config_map)| files(config_map)).map(|(_, content)| content);
+        let secret = secrets.iter().flat_map(|(_, secret)| secret.iter()).map(|(_, content)| content.expose());
+        let memory =
+            public.map(Manifests::memory_for).sum::<usize>() + secret.map(Manifests::memory_for).sum::<usize>();
+        ctx.reserve_memory(memory).await;
         Ok(Inputs { config_maps, secrets, obstacle })
     }
 

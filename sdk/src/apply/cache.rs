@@ -1,6 +1,10 @@
 //! The little that is kept of each applied object, fed by one watch per cluster and kind.
 
-use std::{collections::HashMap, sync::Arc};
+use std::{
+    collections::HashMap,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
@@ -24,6 +28,9 @@ use crate::{
         object::ObjectId,
     },
 };
+
+/// How long a Job that is gone is remembered for an owner that does not listen, as during a restart.
+const UNCLAIMED_JOBS_LAST: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LiveObject {
@@ -136,8 +143,8 @@ impl Drop for WriteInFlight<'_> {
 struct Entries {
     objects: HashMap<String, LiveObject>,
     listing: HashMap<String, LiveObject>,
-    /// Jobs as they were when deleted, until their owner has looked.
-    ended: HashMap<String, LiveObject>,
+    /// Jobs as they were when deleted, and since when, until their owner has looked or is gone.
+    ended: HashMap<String, (LiveObject, Instant)>,
     /// The latest resource version that the watch has delivered.
     reached: Box<str>,
     /// How many of the objects each owner has, which saves a search for those that it does not know of.
@@ -179,7 +186,15 @@ impl AppliedCache {
     }
 
     pub(crate) fn take_ended(&self, id: &ObjectId) -> Option<LiveObject> {
-        self.entries.lock().ended.remove(&topic(&id.namespace, &id.name))
+        self.entries.lock().ended.remove(&topic(&id.namespace, &id.name)).map(|(job, _)| job)
+    }
+
+    /// Forgets the owner's Jobs that are gone and that it will not ask for.
+    pub(crate) fn forget_ended(&self, mark: &Mark, is_recorded: impl Fn(ObjectId) -> bool) {
+        self.entries.lock().ended.retain(|key, (job, _)| {
+            let (namespace, name) = key.split_once('/').unwrap_or_default();
+            !job.is_owned_by(mark) || is_recorded(self.resource.id(namespace, name))
+        });
     }
 
     pub(crate) fn count(&self, mark: &Mark) -> usize {
@@ -225,7 +240,10 @@ impl AppliedCache {
         }
         let before = cache.set(&key, (!is_gone).then(|| live.clone()));
         if is_gone && self.resource.id("", "").is_job() {
-            cache.ended.insert(key.clone(), live.clone());
+            cache.ended.retain(|_, (job, since)| {
+                since.elapsed() < UNCLAIMED_JOBS_LAST || job.state.owner.as_ref().is_some_and(|it| listeners.has(it))
+            });
+            cache.ended.insert(key.clone(), (live.clone(), Instant::now()));
         }
         drop(cache);
         let before = before.map(|before| before.state);
@@ -318,6 +336,24 @@ mod tests {
         scene.cache.note(&object(2, &b), &a);
         scene.deliver(&object(2, &b));
         assert_eq!(scene.wakes.load(Relaxed), 1);
+    }
+
+    #[test]
+    fn jobs_that_are_gone_are_remembered_only_for_an_owner_that_may_ask() {
+        let [owner, gone] = ["owner", "gone"].map(|name| Mark::new("hub", "Kind", "n", name));
+        let mut scene = Scene::counting_wakes_of(&owner);
+        scene.cache.resource = Resource::namespaced::<k8s_openapi::api::batch::v1::Job>();
+        let delete = |name: &str, mark: &Mark| {
+            let mut job = object(1, mark);
+            job["metadata"]["name"] = json!(name);
+            scene.cache.observe(Event::Delete(job), &scene.listeners);
+        };
+        delete("expired", &owner);
+        delete("of-a-deleted-owner", &gone);
+        scene.cache.entries.lock().ended.values_mut().for_each(|(_, since)| *since -= UNCLAIMED_JOBS_LAST);
+        delete("pruned", &owner);
+        scene.cache.forget_ended(&owner, |id| id.name == "expired");
+        assert_eq!(Vec::from_iter(scene.cache.entries.lock().ended.keys()), ["/expired"]);
     }
 
     #[test]

@@ -8,8 +8,12 @@ use crate::{
         error::{Error, Result},
         object::{Object, ObjectId},
         reason::Reason,
+        weight,
     },
 };
+
+/// How many requests one reconcile has in flight.
+pub(super) const IN_PARALLEL: usize = 16;
 
 /// The step of what is applied just before deletion.
 pub(super) const BEFORE_DELETION: u16 = u16::MAX;
@@ -151,6 +155,15 @@ impl Desired {
     pub fn version(&mut self, version: impl Into<String>) -> &mut Self {
         self.version = Some(version.into());
         self
+    }
+
+    /// About how much memory applying it takes. An object in flight is copied, sent, and answered.
+    pub(crate) fn weight(&self) -> usize {
+        const RECORDS: usize = 2 << 10;
+        let mut weights = Vec::from_iter(self.objects().map(|object| weight::of(&object.body)));
+        weights.sort_unstable();
+        let in_flight: usize = weights.iter().rev().take(IN_PARALLEL).sum();
+        weights.iter().sum::<usize>() + weights.len() * RECORDS + 3 * in_flight
     }
 
     pub(crate) fn is_waiting(&self) -> bool {

@@ -101,6 +101,12 @@ impl KindClient {
         }
     }
 
+    pub(super) fn forget_deleted_jobs(&self, is_recorded: impl Fn(ObjectId) -> bool) {
+        if let View::Watched(watch) = &self.view {
+            watch.observer.forget_ended(&self.mark, is_recorded);
+        }
+    }
+
     /// How many objects the watch has seen with the owner's mark.
     pub(super) fn count(&self) -> usize {
         match &self.view {

@@ -25,6 +25,9 @@ impl Engine<'_> {
         self.watch_pruned_kinds().await;
         let mut strays = Vec::new();
         for (side, client) in self.clients() {
+            self.with_inventory(|inventory| {
+                client.forget_deleted_jobs(|id| inventory.records.contains_key(&InventoryKey { side, id }));
+            });
             strays.extend(self.strays(side, &client).await.unwrap_or_default());
         }
         strays.sort();

@@ -69,6 +69,10 @@ impl Engine<'_> {
                 }
             }
         }
+        // These may have been written a moment ago, which neither a scan nor a watch is sure to show.
+        let first_set = self.owner.first_set.iter().filter(|key| sides.contains(&key.side));
+        let unseen = Vec::from_iter(first_set.filter(|key| found.iter().all(|(other, _)| other != *key)).cloned());
+        found.extend(self.find_owned(&unseen).await?.into_iter().map(|owned| (owned.key, false)));
         let inventory = &mut self.progress.lock().inventory;
         let inventory = inventory.get_or_insert_with(|| self.owner.remembered_jobs.clone().unwrap_or_default());
         for (key, is_unsettled) in found {

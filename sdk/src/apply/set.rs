@@ -92,9 +92,10 @@ impl Engine<'_> {
             });
             stream::iter(Vec::from_iter(reads)).buffered(IN_PARALLEL).try_collect::<()>().await?;
         }
-        let mut has_gaps = false;
+        let (mut has_gaps, mut is_untouched) = (false, true);
         for (key, client) in &clients {
             client.synced().await?;
+            is_untouched &= client.cached(&key.id).is_none();
             has_gaps |= client.cached(&key.id).is_some_and(|live| live.is_owned_by(&client.mark))
                 && !self.with_inventory(|inventory| inventory.records.contains_key(key));
         }
@@ -120,8 +121,13 @@ impl Engine<'_> {
             new
         });
         if !new.is_empty() {
-            self.store_inventory().await?;
+            let inventory = self.with_inventory(|inventory| inventory.clone());
+            // Other owners read claims from status, so a claim on an object that exists has to go there.
+            if !(is_untouched && self.host.store_first_set(&inventory).await?) {
+                self.host.store_inventory(&inventory).await?;
+            }
         }
+        self.host.require_finalizer().await?;
         Ok(new)
     }
 
@@ -185,7 +191,8 @@ impl Engine<'_> {
                 let (is_new, is_unsettled) = (new.contains(&item.key), unsettled.contains(&item.key));
                 let outcome = match &client {
                     Ok(client) => {
-                        Execution { engine: self, client, item, is_new, is_blocked, is_unsettled }.run().await
+                        // Boxed, so that the objects that wait their turn hold no room for it.
+                        Box::pin(Execution { engine: self, client, item, is_new, is_blocked, is_unsettled }.run()).await
                     }
                     Err(_) if is_blocked => Ok(Outcome::Withheld),
                     Err(error) => Err(error.clone()),

@@ -6,36 +6,28 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use http::{HeaderValue, Request, Response, Uri};
 use http_body_util::{BodyExt, combinators::UnsyncBoxBody};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnectorBuilder};
-use hyper_util::{
-    client::legacy::{
-        self, ResponseFuture,
-        connect::{Connect, HttpConnector, proxy::Tunnel},
-    },
-    rt::{TokioExecutor, TokioTimer},
-};
+use hyper_util::client::legacy::connect::{HttpConnector, proxy::Tunnel};
 use kube::{
     Config,
     client::{Body, ConfigExt, RustlsTlsError},
 };
-use parking_lot::Mutex;
 use tower::{BoxError, ServiceBuilder, ServiceExt, util::BoxCloneSyncService};
 
-use super::{proxy, server::install_tls_provider, token_file::TokenFile};
+use super::{
+    pool::{PING_INTERVAL, Pool},
+    proxy,
+    server::install_tls_provider,
+    token_file::TokenFile,
+};
 use crate::model::{
     error::{Error, Result},
     reason::Reason,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const PING_INTERVAL: Duration = Duration::from_secs(15);
-const PING_TIMEOUT: Duration = Duration::from_secs(15);
-/// An API server allows 100 streams on a connection and queues the rest, so watches must leave room.
-const WATCHES_PER_CONNECTION: usize = 64;
 
 pub(crate) type Stream = UnsyncBoxBody<bytes::Bytes, kube::Error>;
 pub(crate) type Answer = Response<Stream>;
-
-type Sender = Arc<dyn Fn(Request<Body>) -> ResponseFuture + Send + Sync>;
 
 /// Unlike a kube client, it has no queue and no task of its own, which count with hundreds of clusters.
 pub(super) struct Connection(BoxCloneSyncService<Request<Body>, Answer, BoxError>);
@@ -88,12 +80,12 @@ pub(super) fn open(config: &Config) -> Result<Connection> {
         if let Some(file) = &token_file {
             request.headers_mut().insert(http::header::AUTHORIZATION, file.header());
         }
-        let (sender, stream) = pool.pick(is_watch(request.uri()));
+        let place = pool.pick(is_watch(request.uri()));
         async move {
-            let response = sender(request).await?;
+            let response = place.send(request).await?;
             Ok::<_, BoxError>(response.map(|body| {
                 let body = body.map_err(move |error| {
-                    let _counted_until_the_body_is_dropped = &stream;
+                    let _counted_until_the_body_is_dropped = &place;
                     kube::Error::HyperError(error)
                 });
                 body.boxed_unsync()
@@ -154,42 +146,5 @@ fn tunnel(proxy: &Uri, tcp: HttpConnector) -> Tunnel<HttpConnector> {
     match login {
         Some(login) => tunnel.with_auth(login),
         None => tunnel,
-    }
-}
-
-/// The first connection, and further ones only while watches overflow it. Each `Arc<()>` counts open watches.
-struct Pool {
-    connect: Box<dyn Fn() -> Sender + Send + Sync>,
-    connections: Mutex<Vec<(Sender, Arc<()>)>>,
-}
-
-impl Pool {
-    fn new(connector: impl Connect + Clone + Send + Sync + 'static) -> Self {
-        let connect = move || -> Sender {
-            let client = legacy::Client::builder(TokioExecutor::new())
-                .timer(TokioTimer::new())
-                .pool_idle_timeout(None)
-                .http2_keep_alive_interval(PING_INTERVAL)
-                .http2_keep_alive_timeout(PING_TIMEOUT)
-                .http2_keep_alive_while_idle(true)
-                .build(connector.clone());
-            Arc::new(move |request| client.request(request))
-        };
-        Self { connect: Box::new(connect), connections: Mutex::default() }
-    }
-
-    fn pick(&self, for_watch: bool) -> (Sender, Option<Arc<()>>) {
-        let mut connections = self.connections.lock();
-        while connections.len() > 1 && connections.last().is_some_and(|(_, watches)| Arc::strong_count(watches) == 1) {
-            connections.pop();
-        }
-        let fits =
-            |(_, watches): &&(Sender, Arc<()>)| !for_watch || Arc::strong_count(watches) <= WATCHES_PER_CONNECTION;
-        let (sender, watches) = connections.iter().find(fits).cloned().unwrap_or_else(|| {
-            let opened = ((self.connect)(), Arc::new(()));
-            connections.push(opened.clone());
-            opened
-        });
-        (sender, for_watch.then_some(watches))
     }
 }

@@ -12,6 +12,7 @@ use super::{
     request::get_path,
     resource::{Detail, Resource},
     shared_watch::{Observer, SharedWatch, SharedWatches, WatchQuery, WatchSource},
+    throttle::Unthrottled,
     transport::Transport,
 };
 use crate::model::{
@@ -132,8 +133,9 @@ impl ApiServer {
 
     pub(crate) async fn read_identity(&self) -> Result<String> {
         let id = ObjectId::of::<Namespace>("", "kube-system");
-        let namespace =
-            self.transport.call(Resource::cluster_scoped::<Namespace>().get(&id, Detail::Metadata)?, None).await?;
+        let mut request = Resource::cluster_scoped::<Namespace>().get(&id, Detail::Metadata)?;
+        request.extensions_mut().insert(Unthrottled);
+        let namespace = self.transport.call(request, None).await?;
         let Some(identity) = namespace["metadata"]["uid"].as_str() else {
             return Err(Error::retry(Reason::API_ERROR, "the namespace kube-system has no UID"));
         };
@@ -141,7 +143,9 @@ impl ApiServer {
     }
 
     pub(crate) async fn read_version(&self) -> Result<Version> {
-        let info: Info = self.transport.call_for(get_path("/version", "application/json")?).await?;
+        let mut request = get_path("/version", "application/json")?;
+        request.extensions_mut().insert(Unthrottled);
+        let info: Info = self.transport.call_for(request).await?;
         Ok(self.version.lock().insert(Version(info.git_version)).clone())
     }
 }

@@ -19,6 +19,7 @@ use super::{
     connection::{self, Answer, Connection, Stream},
     gate::{LeaderGate, Ungated},
     request::{ApiRequest, Warnings, decode_object, is_write, refusal, undecodable},
+    throttle::{Throttle, Unthrottled},
 };
 use crate::{
     model::{
@@ -43,6 +44,7 @@ pub(crate) struct Transport {
     cause: OnceLock<Error>,
     /// Notified when the cluster may be down.
     pub(crate) suspect: Notify,
+    pub(crate) throttle: Throttle,
 }
 
 impl Transport {
@@ -63,6 +65,7 @@ impl Transport {
             closed: CancellationToken::new(),
             cause: OnceLock::new(),
             suspect: Notify::new(),
+            throttle: Throttle::default(),
         }))
     }
 
@@ -136,7 +139,7 @@ impl Transport {
         for _ in 0..RESENDS {
             let (head, body) = request.into_parts();
             let spare = body.try_clone().map(|body| Request::from_parts(head.clone(), body));
-            let sent = self.send_once(Request::from_parts(head, body), user).await?;
+            let sent = self.send_in_turn(Request::from_parts(head, body), user).await?;
             match (sent, spare) {
                 (Err(error), Some(spare)) if connection::went_unread(&error) => request = spare,
                 (Ok(answer), Some(spare))
@@ -151,7 +154,18 @@ impl Transport {
                 (sent, _) => return Ok(sent?),
             }
         }
-        Ok(self.send_once(request, user).await??)
+        Ok(self.send_in_turn(request, user).await??)
+    }
+
+    /// The lease and the probe must not wait behind the work that has made the server busy.
+    async fn send_in_turn(&self, request: Request<Body>, user: Option<&str>) -> Result<kube::Result<Answer>> {
+        let marks = request.extensions();
+        let passes = marks.get::<Ungated>().is_some() || marks.get::<Unthrottled>().is_some();
+        let sending = Box::pin(self.send_once(request, user));
+        if passes {
+            return sending.await;
+        }
+        self.throttle.run(sending, |sent| matches!(sent, Ok(Ok(answer)) if answer.status() == 429)).await
     }
 
     /// The outer error is ours, and the inner the connection's.
@@ -184,6 +198,9 @@ impl Transport {
         span.record("http.response.status_code", status.map(|status| i64::from(status.as_u16())));
         if status == Some(http::StatusCode::UNAUTHORIZED) {
             self.suspect.notify_one();
+        }
+        if status == Some(http::StatusCode::TOO_MANY_REQUESTS) {
+            self.throttle.note_refusal();
         }
         let code = status.as_ref().map_or("none", http::StatusCode::as_str);
         METRICS.api_requests.with_label_values(&[verb, code]).inc();

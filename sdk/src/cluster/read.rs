@@ -114,7 +114,7 @@ impl Cluster {
         let known = self.reads.answers.lock().as_ref().and_then(|answers| answers.get(&key).cloned());
         let body = match known {
             Some(body) => body,
-            None => optional(self.server.transport.fetch(request, self.user.as_deref()).await)?,
+            None => self.download(&resource, id).await?,
         };
         let object = body.as_deref().map(decode_object).transpose()?;
         if let Some(answers) = &mut *self.reads.answers.lock() {

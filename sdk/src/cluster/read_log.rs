@@ -7,7 +7,7 @@ use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::{direct_writes::DirectWrites, generation::GenerationCheck};
+use super::{budget::Share, direct_writes::DirectWrites, generation::GenerationCheck};
 use crate::{
     client::{
         listeners::{Listener, Listeners, Subscription, topic},
@@ -37,7 +37,13 @@ pub(crate) struct ReadLog {
     /// `None` outside a controller, where nothing undoes drift.
     pub(crate) direct_writes: Option<Mutex<DirectWrites>>,
     pub(super) seen: Mutex<Vec<Seen>>,
+    /// `None` outside a controller's reconcile, where memory is not counted.
+    pub(crate) share: Option<Arc<Share>>,
+    pub(crate) large_inputs: Mutex<Vec<Arc<LargeInput>>>,
 }
+
+/// An answer that other reconciles may use for as long as one holds it.
+pub(crate) struct LargeInput(pub(super) Bytes);
 
 /// An input as it was read.
 #[derive(Clone)]
@@ -63,6 +69,26 @@ impl ReadLog {
             objects.extend(self.overlay.iter().filter(|(id, _)| belongs(id)).map(|(_, object)| object.clone()));
             objects.sort_by_cached_key(ObjectId::in_json);
         }
+    }
+
+    /// Without room for the input this never returns: the reconcile is dropped, and starts over when there is.
+    pub(super) async fn reserve_input(&self, path: &str, bytes: usize) {
+        if self.share.as_ref().is_some_and(|share| !share.fits_input(path, bytes)) {
+            std::future::pending().await
+        }
+    }
+
+    /// Like [`reserve_input`](Self::reserve_input), for the objects to apply.
+    pub(crate) async fn reserve_objects(&self, bytes: usize) {
+        if self.share.as_ref().is_some_and(|share| !share.fits_objects(bytes)) {
+            std::future::pending().await
+        }
+    }
+
+    pub(super) fn hold(&self, input: Arc<LargeInput>) -> Bytes {
+        let body = input.0.clone();
+        self.large_inputs.lock().push(input);
+        body
     }
 
     /// Whether this reconcile read a path, and so watches it.

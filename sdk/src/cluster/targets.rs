@@ -124,6 +124,7 @@ impl Targets {
         let prober = Prober {
             hold: hold.clone(),
             is_refused: false,
+            is_busy: false,
             hub: self.hub.clone(),
             gate: self.gate.clone(),
             watch_namespace: self.watch_namespace.clone(),
@@ -154,6 +155,8 @@ struct Prober {
     hold: Arc<Mutex<Hold>>,
     /// The last probe was answered with 401.
     is_refused: bool,
+    /// The last probe was answered with 429, so what the one before found still stands.
+    is_busy: bool,
     hub: Arc<ApiServer>,
     gate: LeaderGate,
     watch_namespace: Option<String>,
@@ -198,10 +201,10 @@ impl Prober {
                 }
             }
             let reached = reached.map_err(|error| self.disconnect(error));
-            failures = if reached.is_ok() && !hub_failed { 0 } else { failures + 1 };
+            failures = if reached.is_ok() && !hub_failed && !self.is_busy { 0 } else { failures + 1 };
             let server = reached.as_ref().ok().map(|reached| reached.server.clone());
 
-            let must_retry = hub_failed || reached.as_ref().is_err_and(|error| !error.is_stalled());
+            let must_retry = hub_failed || self.is_busy || reached.as_ref().is_err_and(|error| !error.is_stalled());
             self.publish(reached, &registration);
             if self.is_refused && !was_refused {
                 Box::pin(self.report_refusal(&registration)).await;
@@ -279,7 +282,7 @@ impl Prober {
     }
 
     async fn connect(&mut self, registration: &Registration) -> Result<Reached> {
-        self.is_refused = false;
+        (self.is_refused, self.is_busy) = (false, false);
         let file = registration.kubeconfig.as_ref().map_err(Clone::clone)?;
         let cluster = registration.cluster.as_ref();
         let annotation = |key| cluster?.metadata.annotations.as_ref()?.get(key);
@@ -300,7 +303,16 @@ impl Prober {
         };
         let before = server.identity.lock().clone();
         server.attachment::<KubeconfigChecksum>().0.get_or_init(|| checksum(&json!(file)));
-        let (identity, version) = probe(&server).await.map_err(|fault| {
+        let began = tokio::time::Instant::now();
+        let probed = probe(&server).await.or_else(|fault| {
+            // Closing its watches would only add a list of everything to its load.
+            let is_alive =
+                matches!(fault.code(), None | Some(429)) && server.transport.throttle.has_refused_since(began);
+            let known = server.identity.lock().clone().zip(server.version.lock().clone()).filter(|_| is_alive);
+            self.is_busy = known.is_some();
+            known.ok_or(fault)
+        });
+        let (identity, version) = probed.map_err(|fault| {
             self.is_refused = fault.code() == Some(401);
             let message = format!("{fault}. Check that {} is up, and the kubeconfig", server.endpoint.server);
             Error::waiting(Reason::CLUSTER_UNREACHABLE, message)

@@ -11,9 +11,11 @@ use super::{
     json::Json,
     lenient_yaml,
     object::Object,
+    parsed,
     reason::Reason,
     secret::MASK,
     text::decode_text,
+    weight,
 };
 
 const MAX_OBJECTS: usize = 5_000;
@@ -63,6 +65,16 @@ impl Manifests {
         self.bytes = self.bytes.max(before + content.len());
         self.empty_files.extend((self.count() == count).then(|| place.to_owned()));
         Ok(())
+    }
+
+    /// About how much memory a file takes once it is read, for [`Context::reserve_memory`](crate::Context::reserve_memory).
+    pub fn memory_for(content: &[u8]) -> usize {
+        let unpacked = match content {
+            // gzip ends with the length of what it holds.
+            [0x1f, 0x8b, .., a, b, c, d] => u32::from_le_bytes([*a, *b, *c, *d]) as usize,
+            _ => 0,
+        };
+        unpacked.max(content.len()).min(MAX_BYTES) * weight::TIMES_TEXT
     }
 
     /// The documents of one file, each with its first line, whether or not they are Kubernetes objects.
@@ -132,6 +144,10 @@ impl Manifests {
 
     /// Each document that is not empty, with its first line.
     fn documents(&self, place: &str, text: &str) -> Result<Vec<(u64, Value)>> {
+        parsed::once(text, self.last_key_wins, || self.parse(place, text))
+    }
+
+    fn parse(&self, place: &str, text: &str) -> Result<Vec<(u64, Value)>> {
         if let Some(documents) = json_stream(text) {
             return Ok(documents);
         }

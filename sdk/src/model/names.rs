@@ -24,6 +24,8 @@ pub const KEEP_APPLIED: &str = "fitout.dev/keep-applied";
 pub(crate) const HUB_ID: &str = "fitout.dev/hub-id";
 /// On a fitout object: what its status holds that a restore must not lose.
 pub(crate) const DECISIONS: &str = "fitout.dev/decisions";
+/// On a fitout object: the inventory that it began with, which was stored with its finalizer.
+pub(crate) const FIRST_SET: &str = "fitout.dev/first-set";
 /// On a fitout object: Jobs that are gone, to be taken as complete.
 pub(crate) const ACCEPT_JOB: &str = "fitout.dev/accept-job";
 /// On a fitout object: Jobs that are gone, to be run again.
@@ -85,4 +87,4 @@ pub(crate) const VIA: &str = "fitout.dev/via";
 
 pub(crate) const HASH: &str = "fitout.dev/hash";
 pub(crate) const MARK_LABELS: &[&str] = &[HUB, OWNER_KIND, VIA, WAITS];
-pub(crate) const MARK_ANNOTATIONS: &[&str] = &[OWNER, HASH, KEPT_BY, UNSETTLED, APPLIED_BY_HUB, DECISIONS];
+pub(crate) const MARK_ANNOTATIONS: &[&str] = &[OWNER, HASH, KEPT_BY, UNSETTLED, APPLIED_BY_HUB, DECISIONS, FIRST_SET];

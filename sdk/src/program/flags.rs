@@ -38,6 +38,9 @@ pub(super) struct WorkFlags {
     /// How many objects of one cluster are reconciled at once.
     #[arg(long, env = "FITOUT_CONCURRENCY", default_value = "16", value_name = "N")]
     concurrency: NonZeroUsize,
+    /// About how much memory all reconciles may take together. A set that needs more is reconciled alone.
+    #[arg(long, env = "FITOUT_WORK_MEMORY", default_value = "128", value_name = "MIB")]
+    work_memory: NonZeroUsize,
     /// The deadline of one reconcile.
     #[arg(long, env = "FITOUT_RECONCILE_TIMEOUT", default_value = "300", value_name = "SECONDS")]
     reconcile_timeout: std::num::NonZeroU64,
@@ -72,6 +75,7 @@ impl TrustFlags {
             watch_namespace: String::new(),
             selector: String::new(),
             concurrency: 1,
+            work_memory: 0,
             reconcile_timeout: Duration::from_secs(300),
             matches,
         }
@@ -86,6 +90,7 @@ impl WorkFlags {
             watch_namespace: self.watch_namespace.clone().unwrap_or_default(),
             selector: self.selector.clone().unwrap_or_default(),
             concurrency: self.concurrency.get(),
+            work_memory: self.work_memory.get().saturating_mul(1 << 20),
             reconcile_timeout: Duration::from_secs(self.reconcile_timeout.get()),
             ..trust
         }

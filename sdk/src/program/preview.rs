@@ -103,7 +103,7 @@ impl Preview {
         let hub = ApiServer::open(hub, ServerRole::Hub, LeaderGate::shut()).await?;
         // Owners that exist bring their own, so a caller who may not read this loses little.
         let _ = settings.identify_hub(&hub).await;
-        let env = Environment::new(kinds, Arc::new(settings), hub, LeaderGate::shut(), Box::new(|_, _, _| {}));
+        let env = Environment::new(kinds, Arc::new(settings), hub, LeaderGate::shut(), Box::new(|_, _, _, _| {}));
         // A list gives a TargetCluster's stand-in too, and its status says whether it answers.
         let by_id = |mut input: Object| {
             let status = input.body.get("status").cloned();

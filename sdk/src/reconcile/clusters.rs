@@ -34,6 +34,7 @@ impl Context {
     pub async fn target(&self) -> Result<Cluster> {
         let Some(name) = self.cluster_name() else { return Ok(self.hub()) };
         let remembered = self.draft.lock().status["inventory"]["cluster"].as_str().map(str::to_owned);
+        let remembered = remembered.or_else(|| self.first_set()?.cluster);
         self.reach(name, remembered.as_deref()).await
     }
 

@@ -55,6 +55,8 @@ pub struct Context {
     pub(crate) reads: Arc<ReadLog>,
     pub(crate) draft: Mutex<Draft>,
     pub(crate) assumed: Assumed,
+    /// What came of putting the finalizer on, where that was put off.
+    pub(super) finalizer: tokio::sync::OnceCell<Result<()>>,
 }
 
 /// What a preview takes to be so, because of the other owners that are previewed with this one.
@@ -77,6 +79,11 @@ pub(crate) struct Draft {
     pub(super) status: Value,
     /// The labels and annotations to set on the object itself.
     pub(super) metadata: Value,
+    /// The annotations that went with the finalizer.
+    pub(super) annotated: Value,
+    pub(super) has_put_off_finalizer: bool,
+    /// Its inventory went with the finalizer, and is not in status yet.
+    pub(super) has_unpublished_claims: bool,
     pub(super) doubts: Vec<String>,
     pub(super) notes: Vec<String>,
     pub(super) version: VersionDraft,
@@ -129,6 +136,7 @@ impl Context {
                 ..Draft::default()
             }),
             assumed: Assumed::default(),
+            finalizer: tokio::sync::OnceCell::new(),
             began: std::time::Instant::now(),
             reads: Arc::new(reads),
             env,
@@ -163,7 +171,7 @@ impl Context {
         self.annotation(names::RESOLVE_ONLY) == Some("true")
     }
 
-    /// Whether this reconcile put the finalizer on. Then no earlier one has done anything, whatever status says.
+    /// Whether this reconcile puts the finalizer on. Then no earlier one has done anything, whatever status says.
     pub fn is_first(&self) -> bool {
         !self.has_finalizer()
     }
@@ -193,6 +201,14 @@ impl Context {
     pub fn wake_after(&self, delay: Duration) {
         let wake = &mut self.draft.lock().wake;
         *wake = Some(wake.map_or(delay, |earlier| earlier.min(delay)));
+    }
+
+    /// Says about how much memory the objects will take, before they are parsed. See [`Manifests::memory_for`](crate::Manifests::memory_for).
+    ///
+    /// If `--work-memory` has no room for that, the reconcile ends here and starts over when it has. The SDK does this
+    /// itself for Secrets, ConfigMaps and stored content that are read, and for a set that is applied.
+    pub async fn reserve_memory(&self, bytes: usize) {
+        self.reads.reserve_objects(bytes).await;
     }
 
     /// This object's owner mark, `v1:HUB/KIND/NAMESPACE/NAME`, for what it keeps outside Kubernetes.

@@ -95,16 +95,17 @@ impl Context {
 
     /// Writes the labels and annotations that follow from the status about to be written, if they differ.
     pub(super) async fn write_metadata(&self) -> Result<()> {
-        let (mut wanted, status) = {
+        let (mut wanted, status, annotated) = {
             let draft = self.draft.lock();
-            (draft.metadata.clone(), draft.status.clone())
+            (draft.metadata.clone(), draft.status.clone(), draft.annotated.clone())
         };
         let has_claims = !Claims::from_parts(&self.object, &status).is_empty() && self.kind().rbac.may_delete_any();
         wanted["labels"][names::WAITS] = json!(has_claims.then(|| self.hub_name()));
         wanted["annotations"][names::DECISIONS] = json!(self.decisions_from(&status));
         let mut patch = Value::Null;
         for (map, entries) in wanted.entries() {
-            for (key, value) in entries.entries().filter(|(key, value)| self.object["metadata"][map][key] != **value) {
+            let stored = |key: &str| annotated.get(key).unwrap_or(&self.object["metadata"][map][key]);
+            for (key, value) in entries.entries().filter(|(key, value)| stored(key) != *value) {
                 patch["metadata"][map][key] = value.clone();
             }
         }
@@ -123,7 +124,7 @@ impl Context {
     }
 
     /// What a status that is still lost does not say stays as it was.
-    fn decisions_from(&self, status: &Value) -> Option<String> {
+    pub(super) fn decisions_from(&self, status: &Value) -> Option<String> {
         let mut decisions = Decisions { version: VERSION, owner: self.owner_mark().into(), ..self.decisions() };
         decisions.defaults = NonZeroU32::new(self.defaults());
         let chosen = &status["defaultImage"];

@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Has an owner reconciled after a delay. It is all that the runtime hands down.
-pub(crate) type Waker = Box<dyn Fn(&OwnerKey, &Lane, Duration) + Send + Sync>;
+pub(crate) type Waker = Box<dyn Fn(&OwnerKey, &Lane, Duration, Trigger) + Send + Sync>;
 
 pub(crate) struct Environment {
     pub(crate) kinds: Arc<[Registered]>,
@@ -31,7 +31,7 @@ pub(crate) struct Environment {
 
 /// What a listener is told of.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Trigger {
+pub(crate) enum Trigger {
     /// A change of it may change what the owner wants.
     Input,
     AppliedObject,
@@ -64,7 +64,7 @@ impl Environment {
             if let Some(env) = env.upgrade()
                 && let Some(lane) = env.owners.wake(&key, trigger == Trigger::Input)
             {
-                (env.wake)(&key, &lane, env.kinds[key.kind].debounce);
+                (env.wake)(&key, &lane, env.kinds[key.kind].debounce, trigger);
             }
         })
     }

@@ -10,7 +10,11 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::claims::{Claimants, Claims};
+use super::{
+    claims::{Claimants, Claims},
+    pacing::Pacing,
+    packed::Packed,
+};
 use crate::{
     api::{
         shared::DeletionPolicy,
@@ -47,10 +51,11 @@ pub(crate) struct Carryover {
     pub(crate) contention: Contention,
     pub(crate) direct_writes: DirectWrites,
     pub(crate) failures: u32,
+    pub(super) pacing: Pacing,
 }
 
 struct Seen {
-    json: Box<[u8]>,
+    json: Packed,
     uid: Box<str>,
     resource_version: Box<str>,
     /// Of all that calls for a reconcile when it changes. Status and our finalizer do not.
@@ -92,7 +97,7 @@ impl Seen {
         // A TargetCluster's own work is to reach that cluster.
         let cluster = if object["kind"] == "TargetCluster" { Some(&*key.name) } else { summary.cluster.as_deref() };
         Self {
-            json: object.bytes().into(),
+            json: Packed::of(&object),
             uid: meta["uid"].text().into(),
             resource_version: meta["resourceVersion"].text().into(),
             fingerprint: fingerprint(meta),
@@ -122,6 +127,7 @@ fn fingerprint(meta: &Value) -> Digest {
     labels.map_mut().remove(names::WAITS);
     annotations.map_mut().remove(names::DECISIONS);
     annotations.map_mut().remove(names::HUB_ID);
+    annotations.map_mut().remove(names::FIRST_SET);
     Digest::of([&meta["uid"], &meta["generation"], &meta["deletionTimestamp"], &labels, &annotations])
 }
 
@@ -208,6 +214,22 @@ impl Owners {
         self.0.lock().iter().map(|(key, entry)| (key.clone(), entry.seen.lane.clone())).collect()
     }
 
+    pub(crate) fn contains(&self, key: &OwnerKey) -> bool {
+        self.0.lock().contains_key(key)
+    }
+
+    /// The length of its JSON.
+    pub(super) fn size(&self, key: &OwnerKey) -> usize {
+        self.0.lock().get(key).map_or(0, |entry| entry.seen.json.size())
+    }
+
+    /// Ends a reconcile that is to start over. It may not have worked out what it wants, so its siblings still wait.
+    pub(super) fn put_back(&self, key: &OwnerKey, carryover: Carryover) {
+        if let Some(entry) = self.0.lock().get_mut(key) {
+            entry.carryover = carryover;
+        }
+    }
+
     pub(crate) fn begin(&self, key: &OwnerKey) -> Option<(Value, Carryover)> {
         let mut entries = self.0.lock();
         let entry = entries.get_mut(key)?;
@@ -217,7 +239,7 @@ impl Owners {
         }
         let is_orphaned = entry.is_orphaned;
         drop(entries);
-        let mut object: Value = serde_json::from_slice(&json).ok()?;
+        let mut object = json.unpack()?;
         if is_orphaned {
             object["spec"]["deletionPolicy"] = serde_json::json!(DeletionPolicy::Orphan);
         }

@@ -12,14 +12,16 @@ use super::{
     environment::{Environment, Trigger},
     events,
     owners::{Carryover, OwnerKey},
+    pacing::Pacing,
 };
 use crate::{
-    cluster::{generation::GenerationCheck, read_log::ReadLog},
+    cluster::{budget::Share, generation::GenerationCheck, read_log::ReadLog},
     model::{
         backoff,
         error::{Class, Error, Result},
         json::Json,
         reason::Reason,
+        weight,
     },
     telemetry::{logs::reconcile_span, metrics::METRICS},
 };
@@ -31,6 +33,8 @@ const LAST_START_OVER: Duration = Duration::from_secs(5);
 /// An object that asks to be woken this soon is polling something, and keeps inputs of up to `KEPT_BYTES`.
 const POLLING: Duration = Duration::from_secs(3_600);
 const KEPT_BYTES: usize = 128 << 10;
+/// A reconcile that fails after this long was waiting for something that does not answer.
+const STUCK: Duration = Duration::from_secs(3);
 
 /// When an owner is to be reconciled again, if nothing changes before.
 #[derive(Default)]
@@ -41,12 +45,34 @@ pub(crate) struct Next {
     pub(crate) timer: Option<Duration>,
     /// How long it rests even if something changes.
     pub(crate) rest: Duration,
+    pub(crate) cost: Cost,
 }
 
-pub(crate) async fn run(env: &Arc<Environment>, key: &OwnerKey) -> Next {
+/// What a reconcile took, which the queue expects of the next.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cost {
+    pub(crate) bytes: usize,
+    pub(crate) was_stuck: bool,
+    /// It ended early, for want of memory.
+    pub(crate) was_refused: bool,
+}
+
+impl Next {
+    fn when_there_is_room(share: &Share) -> Self {
+        let cost = Cost { bytes: share.needed(), was_refused: true, ..Cost::default() };
+        Self { retry: Some(Duration::ZERO), cost, ..Self::default() }
+    }
+}
+
+pub(crate) async fn run(env: &Arc<Environment>, key: &OwnerKey, share: Share) -> Next {
+    let share = Arc::new(share);
+    if !share.fits_input("", env.owners.size(key) * weight::TIMES_TEXT) {
+        return Next::when_there_is_room(&share);
+    }
     let Some((object, mut carryover)) = env.owners.begin(key) else { return Next::default() };
     let span = reconcile_span(&object);
     let mut reads = ReadLog::listening(Some(env.listener(key, Trigger::Input)), &env.settings.watch_namespace);
+    reads.share = Some(share.clone());
     let resource = env.kinds[key.kind].resource.clone();
     reads.generation = Some(GenerationCheck::new(env.hub.transport.clone(), resource, &object));
     *reads.answers.lock() = Some(std::mem::take(&mut carryover.answers));
@@ -56,7 +82,13 @@ pub(crate) async fn run(env: &Arc<Environment>, key: &OwnerKey) -> Next {
     ctx.draft.lock().contention = std::mem::take(&mut carryover.contention);
 
     let timer = METRICS.reconcile_duration.start_timer();
-    let outcome = reconcile(&ctx, &object).instrument(span).await;
+    let (outcome, postponed) = reconcile(&ctx, &object, &mut carryover.pacing).instrument(span).await;
+    if share.is_refused() {
+        timer.stop_and_discard();
+        keep(&ctx, &mut carryover, false);
+        env.owners.put_back(key, carryover);
+        return Next::when_there_is_room(&share);
+    }
     timer.observe_duration();
     let class = outcome.as_ref().err().map(Error::class);
     let result = match class {
@@ -74,27 +106,36 @@ pub(crate) async fn run(env: &Arc<Environment>, key: &OwnerKey) -> Next {
     // A credential goes on expiring while a fault keeps it from being renewed.
     let expiries = (outcome.is_ok() || !expiries.is_empty()).then_some(expiries);
     let has_changed = env.owners.finish(key, ctx.began, carryover, expiries);
-    next.retry = next.retry.into_iter().chain(has_changed.then_some(ctx.kind().debounce)).min();
+    next.retry = next.retry.into_iter().chain(has_changed.then_some(ctx.kind().debounce)).chain(postponed).min();
+    next.cost.bytes = share.needed();
+    next.cost.was_stuck = outcome.as_ref().is_err_and(Error::backs_off) && ctx.began.elapsed() > STUCK;
     next
 }
 
-async fn reconcile(ctx: &Context, object: &Value) -> Result<()> {
+/// Also returns for how long the write of status is postponed, if it is.
+async fn reconcile(ctx: &Context, object: &Value, pacing: &mut Pacing) -> (Result<()>, Option<Duration>) {
     if object.is_deleting() && !ctx.has_finalizer() {
-        return Ok(());
+        return (Ok(()), None);
     }
     let before = ctx.ready_condition();
-    let mut outcome = guarded(ctx, attempt(ctx, object)).await;
-    if !(outcome.is_ok() && object.is_deleting()) {
-        if !outcome.as_ref().is_err_and(Error::is_superseded) {
-            events::announce(ctx, &outcome, &before, &ctx.conclude(&outcome));
+    let mut outcome = guarded(ctx, Box::pin(attempt(ctx, object))).await;
+    let (is_superseded, mut postponed) = (outcome.as_ref().is_err_and(Error::is_superseded), None);
+    let has_nothing_to_tell = (outcome.is_ok() && object.is_deleting()) || (is_superseded && ctx.owes_finalizer());
+    if !has_nothing_to_tell {
+        if !is_superseded {
+            let ready = ctx.conclude(&outcome);
+            postponed = ctx.postpone_status(pacing);
+            if postponed.is_none() {
+                events::announce(ctx, &outcome, &before, &ready);
+            }
         }
         // Before status, so that a backup of an object that is ready has all of it.
-        let is_concluded = !outcome.as_ref().is_err_and(Error::is_superseded) && !object.is_deleting();
+        let is_concluded = !is_superseded && !object.is_deleting();
         let written = async {
             if is_concluded {
                 ctx.write_metadata().await?;
             }
-            ctx.write_status(false).await
+            if postponed.is_some() { Ok(()) } else { ctx.write_status(false).await }
         };
         if let Err(error) = written.await {
             if !error.is_superseded() {
@@ -104,12 +145,20 @@ async fn reconcile(ctx: &Context, object: &Value) -> Result<()> {
         }
     }
     events::publish(ctx).await;
-    outcome
+    (outcome, postponed)
 }
 
-/// Turns a panic or a missed deadline into an error.
+/// Turns a panic, a missed deadline or a want of memory into an error.
 pub(crate) async fn guarded(ctx: &Context, work: impl Future<Output = Result<()>>) -> Result<()> {
     let deadline = ctx.env.settings.reconcile_timeout;
+    let work = async {
+        let Some(share) = &ctx.reads.share else { return work.await };
+        tokio::select! {
+            biased;
+            () = share.refused() => Err(Error::superseded()),
+            outcome = work => outcome,
+        }
+    };
     match tokio::time::timeout(deadline, AssertUnwindSafe(work).catch_unwind()).await {
         Ok(Ok(outcome)) => outcome,
         Ok(Err(_)) => Err(Error::panicked()),
@@ -129,9 +178,21 @@ async fn attempt(ctx: &Context, object: &Value) -> Result<()> {
     }
     ctx.record_defaults().await?;
     if ctx.is_first() {
-        ctx.set_finalizer(true).await?;
+        if ctx.kind().has_only_inventory {
+            ctx.draft.lock().has_put_off_finalizer = true;
+        } else {
+            ctx.set_finalizer(true).await?;
+        }
         ctx.inventory()?.iter().for_each(|inventory| ctx.set_inventory(inventory));
     }
+    let outcome = work(ctx, object).await;
+    if !outcome.as_ref().is_err_and(Error::is_superseded) {
+        ctx.require_finalizer().await?;
+    }
+    outcome
+}
+
+async fn work(ctx: &Context, object: &Value) -> Result<()> {
     ctx.check_account()?;
     ctx.find_hold().await?.check_suspension()?;
     let outcome = ctx.kind().handler.reconcile(object, ctx).await;
@@ -163,7 +224,7 @@ fn schedule(ctx: &Context, outcome: &Result<()>, carryover: &mut Carryover) -> N
     });
     // A failing reconcile may wake itself with its own writes.
     let rest = if backs_off { FIRST_RETRY } else { Duration::ZERO };
-    Next { retry, timer, rest }
+    Next { retry, timer, rest, cost: Cost::default() }
 }
 
 fn keep(ctx: &Context, carryover: &mut Carryover, ran_its_course: bool) {

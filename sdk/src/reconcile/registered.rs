@@ -35,6 +35,8 @@ pub(crate) struct Registered {
     pub(crate) guards_deletion: bool,
     pub(crate) defaults: u32,
     pub(crate) debounce: Duration,
+    /// Its deletion undoes nothing but what the inventory holds, so the finalizer can wait until that is stored.
+    pub(crate) has_only_inventory: bool,
 }
 
 pub(crate) trait Handler: Send + Sync {
@@ -55,7 +57,8 @@ impl Registered {
     pub(crate) fn component<C: Component>(component: C) -> Self {
         let plain = Self::new::<C::Kind>(component.rbac(), Box::new(OfComponent(Arc::new(component))));
         let carries_manifests = C::CARRIES_MANIFESTS || plain.carries_manifests || holds_objects(&(plain.crd)());
-        Self { has_preview: true, carries_manifests, defaults: C::DEFAULTS, ..plain }
+        let has_only_inventory = !plain.rbac.holds_content;
+        Self { has_preview: true, carries_manifests, has_only_inventory, defaults: C::DEFAULTS, ..plain }
     }
 
     pub(crate) fn reconciler<R: Reconciler>(reconciler: R) -> Self {
@@ -82,6 +85,7 @@ impl Registered {
 
             guards_deletion: false,
             debounce: Duration::ZERO,
+            has_only_inventory: false,
         }
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Settings {
     pub(crate) watch_namespace: String,
     pub(crate) selector: String,
     pub(crate) concurrency: usize,
+    /// In bytes.
+    pub(crate) work_memory: usize,
     pub(crate) reconcile_timeout: Duration,
     pub(crate) matches: ArgMatches,
 }

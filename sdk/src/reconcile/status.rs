@@ -3,7 +3,7 @@
 use kube::api::Patch;
 use serde_json::{Value, json};
 
-use super::context::Context;
+use super::{context::Context, pacing::Pacing};
 use crate::{
     api::inventory::Inventory,
     client::{
@@ -30,6 +30,7 @@ impl Context {
     /// It fails if the object has changed or gone meanwhile, also with nothing to store, so what follows is never done
     /// on a stale view.
     pub async fn save_status(&self) -> Result<()> {
+        self.require_finalizer().await?;
         self.write_status(true).await?;
         match &self.reads.generation {
             Some(generation) => generation.check_once().await,
@@ -38,6 +39,14 @@ impl Context {
     }
 
     pub(crate) async fn record_inventory(&self, inventory: &Inventory) -> Result<()> {
+        self.check_size(inventory)?;
+        self.require_finalizer().await?;
+        self.set_inventory(inventory);
+        self.set_conditions(&Err(Error::waiting(Reason::PROGRESSING, "applying")));
+        self.write_status(true).await
+    }
+
+    pub(super) fn check_size(&self, inventory: &Inventory) -> Result<()> {
         /// The digest that each entry gains once it is applied.
         const GROWTH: usize = 17;
         let size = self.object.bytes().len() + inventory.write().bytes().len() + GROWTH * inventory.records.len();
@@ -45,9 +54,14 @@ impl Context {
             let message = "with its inventory, this object would pass the limit of 1.5 MiB. Split it";
             return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));
         }
-        self.set_inventory(inventory);
-        self.set_conditions(&Err(Error::waiting(Reason::PROGRESSING, "applying")));
-        self.write_status(true).await
+        Ok(())
+    }
+
+    /// How long the write of status is to wait, if the object's health keeps changing.
+    pub(super) fn postpone_status(&self, pacing: &mut Pacing) -> Option<std::time::Duration> {
+        let draft = &mut *self.draft.lock();
+        drop_nulls(&mut draft.status);
+        pacing.postpone(&draft.stored.1, &draft.status, std::time::Instant::now())
     }
 
     /// Puts the outcome of the reconcile into the status to be written. Returns the `Ready` condition.
@@ -166,12 +180,15 @@ impl Context {
         let mut patch = json!({"metadata": {"resourceVersion": resource_version, "finalizers": finalizers}});
         let annotations = self.draft.lock().metadata["annotations"].take();
         if present && !annotations.is_null() {
-            patch["metadata"]["annotations"] = annotations;
+            patch["metadata"]["annotations"] = annotations.clone();
         }
         let (resource, id) = (&self.kind().resource, self.id());
         let request = resource.patch(id, &patch_params(), &Patch::Merge(&patch))?;
         match optional(self.env.hub.transport.call(request, None).await) {
-            Ok(Some(written)) if present => self.take_in(written),
+            Ok(Some(written)) if present => {
+                self.draft.lock().annotated = annotations;
+                self.take_in(written);
+            }
             Ok(None) if present => {
                 self.learn(Value::Null);
                 return Err(Error::superseded());

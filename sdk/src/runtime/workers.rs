@@ -21,9 +21,10 @@ use crate::{
         server::ApiServer,
         shared_watch::{Observer, WatchQuery},
     },
-    model::json::Json,
+    cluster::budget::Share,
+    model::{json::Json, parsed},
     reconcile::{
-        environment::{Environment, Waker},
+        environment::{Environment, Trigger, Waker},
         owners::OwnerKey,
         pass,
         registered::Registered,
@@ -49,9 +50,9 @@ impl Workers {
         hub: Arc<ApiServer>,
         gate: LeaderGate,
     ) -> Arc<Self> {
-        let queue = Arc::new(Queue::new(settings.concurrency));
+        let queue = Arc::new(Queue::new(settings.concurrency, settings.work_memory));
         let waking = queue.clone();
-        let wake: Waker = Box::new(move |key, lane, delay| waking.push(key, lane, delay));
+        let wake: Waker = Box::new(move |key, lane, delay, trigger| waking.push(key, lane, delay, trigger));
         Arc::new(Self { env: Environment::new(kinds, settings, hub, gate.clone(), wake), queue, gate })
     }
 
@@ -82,7 +83,9 @@ impl Workers {
             on_synced();
             loop {
                 tokio::select! {
-                    key = self.queue.next() => drop(passes.spawn(self.gate.clone().while_open(self.clone().reconcile(key)))),
+                    (key, share) = self.queue.next() => {
+                        passes.spawn(self.gate.clone().while_open(self.clone().reconcile(key, share)));
+                    }
                     Some(_) = passes.join_next() => {}
                 }
             }
@@ -91,15 +94,21 @@ impl Workers {
         let _ = tokio::time::timeout(DRAIN, passes.join_all()).await;
     }
 
-    async fn reconcile(self: Arc<Self>, key: OwnerKey) {
-        let next = pass::run(&self.env, &key).await;
+    async fn reconcile(self: Arc<Self>, key: OwnerKey, share: Share) {
+        let next = pass::run(&self.env, &key, share).await;
         self.queue.done(&key, next);
+        if !self.env.owners.contains(&key) {
+            self.queue.forget(&key);
+        }
+        if !self.queue.has_sized_work() {
+            parsed::forget();
+        }
     }
 
     /// Timers run on real time, so a jump of the clock has every owner look again.
     #[cfg(debug_assertions)]
     pub(crate) fn wake_all(&self) {
-        self.env.owners.all().iter().for_each(|(key, lane)| self.queue.push(key, lane, Duration::ZERO));
+        self.env.owners.all().iter().for_each(|(key, lane)| self.queue.push(key, lane, Duration::ZERO, Trigger::Input));
     }
 }
 
@@ -152,10 +161,16 @@ impl Observer for OwnerWatch {
             Event::Apply(object) => {
                 let key = key_of(&object);
                 if let Some(lane) = owners.observe(&key, object) {
-                    queue.push(&key, &lane, Duration::ZERO);
+                    queue.push(&key, &lane, Duration::ZERO, Trigger::Input);
                 }
             }
-            Event::Delete(object) => owners.remove(&key_of(&object), object["metadata"]["uid"].text()),
+            Event::Delete(object) => {
+                let key = key_of(&object);
+                owners.remove(&key, object["metadata"]["uid"].text());
+                if !owners.contains(&key) {
+                    queue.forget(&key);
+                }
+            }
         }
     }
 }

@@ -50,12 +50,40 @@ async fn a_crash_in_mid_apply_leaks_nothing() {
 #[tokio::test]
 async fn nothing_is_applied_until_the_inventory_is_stored() {
     let lab = Lab::start("record").await;
-    let failing = lab.to_hub.when(|request| request.path.ends_with("/status")).fail(500);
+    let with_finalizer =
+        lab.to_hub.when(|it| it.is_write() && it.json()["metadata"]["finalizers"].is_array()).fail(500);
     lab.want("app", [config_map("a", "v")]).await;
-    failing.wait_hits(3).await;
+    with_finalizer.wait_hits(3).await;
     assert!(lab.config_maps().await.is_empty());
-    failing.remove();
+    with_finalizer.remove();
     lab.ready("app").await;
+
+    let in_status = lab.to_hub.when(|request| request.path.ends_with("/status")).fail(500);
+    lab.want("app", [config_map("a", "v"), config_map("b", "v")]).await;
+    in_status.wait_hits(3).await;
+    assert_eq!(lab.config_maps().await, ["a"]);
+    in_status.remove();
+    lab.ready("app").await;
+}
+
+#[tokio::test]
+async fn a_crash_before_the_first_status_leaks_nothing_that_a_scan_would_miss() {
+    let mut lab = Lab::start("first-set").await;
+    let held = lab.to_east.when(Request::is_write).hold_answer();
+    lab.want("app", [config_map("new", "v")]).await;
+    held.wait_hits(1).await;
+    lab.controller.kill();
+    held.remove();
+    assert_eq!(lab.hub.get(KIND, lab.ns, "app").await.unwrap()["status"]["inventory"], Value::Null);
+    assert_eq!(lab.config_maps().await, ["new"]);
+
+    let nothing = json!({"kind": "PartialObjectMetadataList", "metadata": {"resourceVersion": "1"}, "items": []});
+    let is_scan = |it: &Request| it.path == "/api/v1/configmaps" && it.parameter("limit").as_deref() == Some("1");
+    let scan = lab.to_east.when(is_scan).answer(200, nothing);
+    lab.hub.delete(KIND, lab.ns, "app").await;
+    lab.controller.restart().await;
+    lab.hub.wait_gone(KIND, lab.ns, "app").await;
+    assert!(scan.hits() > 0 && lab.config_maps().await.is_empty());
 }
 
 #[tokio::test]

@@ -17,6 +17,7 @@ mod lab;
 mod leadership;
 mod left_fields;
 mod limits;
+mod load;
 mod lost_hub;
 mod order;
 mod ownership;

@@ -36,7 +36,7 @@ async fn at_rest_and_after_a_restart_there_are_only_watches_and_the_lease() {
 }
 
 #[tokio::test]
-async fn a_new_object_costs_three_writes_to_the_hub_and_one_request_for_each_of_its_objects() {
+async fn a_new_object_costs_two_writes_to_the_hub_and_one_request_for_each_of_its_objects() {
     let lab = Lab::start("cost").await;
     lab.settle("first", config_maps(0..1)).await;
     let marks = (lab.to_hub.mark(), lab.to_east.mark());
@@ -44,7 +44,7 @@ async fn a_new_object_costs_three_writes_to_the_hub_and_one_request_for_each_of_
     let count = |proxy: &Proxy, mark| {
         proxy.requests_since(mark).iter().filter(|it| it.path.contains(lab.ns) && !it.is_watch()).count()
     };
-    assert_eq!((count(&lab.to_hub, marks.0), count(&lab.to_east, marks.1)), (3, 4));
+    assert_eq!((count(&lab.to_hub, marks.0), count(&lab.to_east, marks.1)), (2, 4));
 }
 
 #[tokio::test]

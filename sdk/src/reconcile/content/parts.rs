@@ -21,6 +21,7 @@ use crate::{
         object::ObjectId,
         reason::Reason,
         secret::{SecretData, SecretValue},
+        weight,
     },
     reconcile::context::Context,
 };
@@ -86,6 +87,8 @@ impl<'a> Parts<'a> {
             GzDecoder::new(packed.expose()).take(PART as u64).read_to_end(&mut content).map_err(|_| self.damaged())?;
             count = count_in(&part).ok_or_else(|| self.damaged())?;
             index += 1;
+            let size = content.len().max((count - 1) * PART);
+            self.secrets.hub.reads.reserve_objects(size * weight::TIMES_TEXT).await;
         }
         if ContentId::of(&content) == *id { Ok(Some(content)) } else { Err(self.damaged()) }
     }

@@ -106,7 +106,9 @@ fn essence(object: &Value) -> Value {
     if let Some(fields) = essence.as_object_mut().filter(|_| meta.is_object()) {
         fields.remove("status");
         let mut annotations = meta["annotations"].clone();
-        annotations.as_object_mut().map(|all| all.remove("traceparent"));
+        if let Some(all) = annotations.as_object_mut() {
+            all.retain(|key, _| !matches!(key.as_str(), "traceparent" | "fitout.dev/first-set"));
+        }
         let kept = json!({
             "labels": meta["labels"],
             "annotations": annotations,
