@@ -39,10 +39,10 @@ spec:
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: Keeps a Helm chart installed on a cluster.
+        description: Keeps a Helm chart, or a folder in Git, installed on a cluster.
         properties:
           spec:
-            description: "The chart, its values, and where it goes. Limits: 5,000 objects and 32 MiB rendered."
+            description: "The chart or folder, its values, and where it goes. Limits: 5,000 objects and 32 MiB rendered."
             properties:
               adopt:
                 description: Take over objects that exist and have no owner.
