@@ -12,6 +12,7 @@ mod hooks;
 mod installer;
 mod metrics;
 mod planner;
+mod progress;
 mod reconciler;
 mod record;
 mod renderer;

@@ -122,7 +122,7 @@ impl Planner {
             return Ok((skip_idle_stage(record, &rendering), rendering));
         }
         let (operation, mut rendering, helm_record) = if applied.is_empty() {
-            self.first_rendering(inputs).await?
+            self.first_rendering(stored, inputs).await?
         } else {
             let operation = if ctx.is_rollback() { Operation::Rollback } else { Operation::Upgrade };
             (operation, self.renderer.render(inputs, operation).await?, None)
@@ -143,7 +143,11 @@ impl Planner {
     }
 
     /// Also returns the namespace of Helm's record, if the release is Helm's so far.
-    async fn first_rendering(&self, inputs: &Inputs<'_>) -> Result<(Operation, Rendering, Option<String>)> {
+    async fn first_rendering(
+        &self,
+        stored: Option<&Record>,
+        inputs: &Inputs<'_>,
+    ) -> Result<(Operation, Rendering, Option<String>)> {
         let Inputs { addon, target, .. } = inputs;
         if inputs.fetched.form == Form::Chart
             && let Some(helm) = HelmRecord::find(addon, target).await?
@@ -155,7 +159,10 @@ impl Planner {
         let rendering = self.renderer.render(inputs, Operation::Install).await?;
         let matters =
             addon.spec.shared.lifecycle.adopt || has_hooks(&rendering, &[Event::PreInstall, Event::PostInstall]);
-        if matters && is_running(&rendering, addon, target).await? {
+        // What an unfinished install has written is no running release: its hooks are still to come.
+        let is_installing =
+            stored.is_some_and(|it| it.change.operation == Operation::Install && it.last_applied().is_none());
+        if matters && !is_installing && is_running(&rendering, addon, target).await? {
             return Ok((Operation::TakeOver, self.renderer.render(inputs, Operation::TakeOver).await?, None));
         }
         Ok((Operation::Install, rendering, None))

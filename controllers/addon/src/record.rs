@@ -5,7 +5,7 @@ use fitout_source::Fetched;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::hooks::{Event, Progress};
+use crate::{hooks::Event, progress::Progress};
 
 const STATE: &str = "release";
 const VERSION: u32 = 1;

@@ -7,8 +7,7 @@ use fitout_sdk::{ContentId, Context, Error, Manifests, Object, ObjectId, Reason,
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::hooks::HOOK;
-
+pub const HOOK: &str = "helm.sh/hook";
 const VERSION: u32 = 1;
 
 #[derive(Default, Serialize, Deserialize)]

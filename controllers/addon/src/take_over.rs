@@ -97,7 +97,8 @@ impl HelmRecord {
         let theirs = Rendering::parse(&output, Release { name: &inputs.addon.release_name(), namespace })?;
 
         let wanted = inputs.addon.spec.source.chart.as_ref();
-        let version = |version: &str| version.trim_start_matches('v').to_owned();
+        // Flux adds the digest of an OCI chart to its version.
+        let version = |version: &str| version.trim_start_matches('v').split('+').next().map(str::to_owned);
         let is_same_chart = wanted.is_some_and(|wanted| {
             wanted.name == chart.metadata.name && version(&wanted.version) == version(&chart.metadata.version)
         });

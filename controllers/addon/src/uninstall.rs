@@ -1,38 +1,17 @@
 //! The delete hooks. Their progress is in status, because the Addon's state is deleted between the two events.
 
-use fitout_sdk::{ContentId, Context, Departure, Error, Reason, Result, checksum};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use fitout_sdk::{Context, Departure, Error, Reason, Result, checksum};
 use serde_json::json;
 
 use crate::{
     api::{Addon, Facts},
-    hooks::{Event, Hooks, Progress},
+    hooks::{Event, Hooks},
+    progress::{Progress, Uninstall, UninstallStage as Stage},
     record::Record,
     rendering::Rendering,
 };
 
 const WAY_OUT: &str = "To delete without hooks, set spec.skipHooks";
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Uninstall {
-    /// The stored rendering that holds the hooks.
-    rendering: ContentId,
-    /// The namespace of the release.
-    namespace: String,
-    /// The hooks whose turn it is: PreDelete, PostDelete or Done. Handover means that none run.
-    stage: Stage,
-    /// How far those have come.
-    progress: Progress,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-enum Stage {
-    PreDelete,
-    PostDelete,
-    Done,
-    Handover,
-}
 
 pub async fn before_removal(addon: &Addon, ctx: &Context, departure: Departure) -> Result<()> {
     let Some(mut uninstall) = begin(addon, ctx).await? else { return Ok(()) };

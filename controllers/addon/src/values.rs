@@ -7,6 +7,8 @@ use serde_json::{Map, Value};
 use crate::api::{AddonSpec, ValuesFrom};
 
 const USUAL_KEY: &str = "values.yaml";
+/// Masking a count of replicas would shred every version and line number.
+const SHORTEST_NUMBER: usize = 4;
 
 #[derive(Default)]
 pub struct Values {
@@ -33,6 +35,9 @@ impl Values {
             }
         }
         merge(&mut values.merged, spec.values.clone());
+        // These are in the spec, and in the commands that messages give.
+        let public = [ctx.id().name(), ctx.id().namespace(), &spec.target_namespace];
+        values.secret.retain(|value| !public.iter().any(|name| name.as_bytes() == value.expose()));
         values.secret.iter().for_each(|value| ctx.conceal(value));
         Ok(values)
     }
@@ -85,7 +90,9 @@ fn leaves(value: &Value, found: &mut Vec<SecretValue>) {
         Value::Object(fields) => fields.values().for_each(|value| leaves(value, found)),
         Value::Array(items) => items.iter().for_each(|item| leaves(item, found)),
         Value::String(text) => found.push(SecretValue::new(text.as_str())),
-        Value::Number(number) => found.push(SecretValue::new(number.to_string())),
-        Value::Bool(_) | Value::Null => {}
+        Value::Number(number) if number.to_string().len() >= SHORTEST_NUMBER => {
+            found.push(SecretValue::new(number.to_string()))
+        }
+        Value::Number(_) | Value::Bool(_) | Value::Null => {}
     }
 }

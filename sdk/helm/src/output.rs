@@ -44,9 +44,11 @@ fn template_name(header: &str) -> Option<&str> {
     Some(header.lines().next()?.split_once('/')?.1)
 }
 
-/// Helm makes its files readable by all.
+/// In memory where the system offers that, since a rendering holds secrets. Helm makes its files readable by all.
 pub(crate) fn private_folder() -> io::Result<TempDir> {
-    tempfile::Builder::new().prefix("fitout-helm-").permissions(fs::Permissions::from_mode(0o700)).tempdir()
+    let mut folder = tempfile::Builder::new();
+    folder.prefix("fitout-helm-").permissions(fs::Permissions::from_mode(0o700));
+    folder.tempdir_in("/dev/shm").or_else(|_| folder.tempdir())
 }
 
 /// All that Helm wrote to a folder.

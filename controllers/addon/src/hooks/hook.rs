@@ -3,8 +3,8 @@
 use fitout_sdk::ObjectId;
 use serde_json::Value;
 
-use super::{Event, HOOK};
-use crate::rendering::Rendered;
+use super::event::Event;
+use crate::rendering::{HOOK, Rendered, Rendering};
 
 /// On a hook's object: the run that created it.
 pub const RUN: &str = "fitout.dev/hook-run";
@@ -29,7 +29,11 @@ pub enum DeletePolicy {
     Failed,
 }
 
-pub fn is_for(hook: &Rendered, event: Event) -> bool {
+pub fn has_hooks(rendering: &Rendering, events: &[Event]) -> bool {
+    rendering.hooks.iter().any(|hook| events.iter().any(|event| is_for(hook, *event)))
+}
+
+fn is_for(hook: &Rendered, event: Event) -> bool {
     lists(hook.annotation(HOOK), event.name())
 }
 

@@ -4,11 +4,14 @@ use fitout_sdk::{Cluster, Context, Error, Health, Reason, Result, checksum, name
 use serde_json::{Value, json};
 
 use super::{
-    Event, HOOK, Progress,
+    event::Event,
     hook::{self, DeletePolicy, Hook, RUN, TTL},
     logs,
 };
-use crate::rendering::Rendered;
+use crate::{
+    progress::Progress,
+    rendering::{HOOK, Rendered},
+};
 
 const HOOK_RUNNING: Reason = Reason::new("HookRunning");
 const HOOK_FAILED: Reason = Reason::new("HookFailed");

@@ -111,6 +111,20 @@ async fn a_failed_hook_is_named_with_the_end_of_its_log_and_runs_again_only_on_r
 }
 
 #[tokio::test]
+async fn an_install_that_failed_half_way_still_gets_its_hooks_once_it_is_mended() {
+    let lab = Lab::start("half-way").await;
+    let objects =
+        [settings(), config_map("other", &["key: value"]), config_map("'{{ .Values.name }}'", &["key: value"])];
+    let hooks = hook("ConfigMap", "installed", "post-install") + &hook("ConfigMap", "upgraded", "post-upgrade");
+    lab.publish("1.0.0", &[("templates/hooks.yaml", &hooks), ("templates/a.yaml", &objects.concat())]).await;
+    let mark = lab.to_east.mark();
+    lab.want("app", "1.0.0", json!({"values": {"name": "NOT_A_NAME"}})).await;
+    lab.not_ready("app", "Rejected").await;
+    lab.settle("app", "1.0.0", json!({"values": {"name": "third"}})).await;
+    assert_eq!(lab.hooks_since(mark), ["ConfigMap/installed"]);
+}
+
+#[tokio::test]
 async fn a_hook_replaces_nothing_but_a_hook() {
     let lab = Lab::start("foreign").await;
     let files =

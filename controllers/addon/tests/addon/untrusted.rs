@@ -73,7 +73,8 @@ async fn helm_is_bounded_in_memory_and_dies_with_its_reconcile() {
     lab.want("app", "2.0.0", json!({})).await;
     let argument = format!("--namespace={}\0", lab.ns);
     let is_its_helm = |process: &std::path::PathBuf| {
-        std::fs::read_to_string(process.join("cmdline")).is_ok_and(|line| line.contains(&argument))
+        std::fs::read_to_string(process.join("cmdline"))
+            .is_ok_and(|line| line.contains("\0template\0") && line.contains(&argument))
     };
     let processes = || std::fs::read_dir("/proc").unwrap().flatten().map(|entry| entry.path());
     let helm = eventually("Helm to start", async || processes().find(is_its_helm)).await;

@@ -4,7 +4,7 @@ use fitout_testkit::{Value, Vault, eventually, json, programs, scratch_dir};
 use crate::fixture::{Run, config_map};
 use crate::site::{Receiver, SERVICE, Site, with_pods};
 
-const SPY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/spy");
+const SPY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/spy/helm");
 /// As YAML it is an alias, which a parser's error would quote without its first character.
 const PLANTED: [&str; 2] = ["*pl4nted-one", "*pl4nted-two"];
 
@@ -18,11 +18,13 @@ fn assert_clean(what: &str, text: &str) {
 async fn a_secret_reaches_its_service_and_shows_nowhere_else_whatever_fails() {
     let (folder, temporary) = (scratch_dir(), scratch_dir());
     let log = folder.path().join("log");
-    let spying = [("SPY_LOG", log.clone()), ("REAL_HELM", programs::find("helm")), ("TMPDIR", temporary.path().into())];
+    let links = [("helm", SPY.into()), ("real", programs::find("helm")), ("temporary", temporary.path().into())];
+    links.iter().for_each(|(name, to)| std::os::unix::fs::symlink(to, folder.path().join(name)).unwrap());
+    let spy = folder.path().display();
     let spied = Site::with("fitout-region", |builder| {
         let builder =
-            builder.flag("--helm", format!("{SPY}/helm")).flag("--vault-poll-interval", 2).env("RUST_LOG", "debug");
-        spying.iter().fold(builder, |builder, (name, path)| builder.env(name, path.display()))
+            builder.flag("--helm", format!("{spy}/helm")).flag("--vault-poll-interval", 2).env("RUST_LOG", "debug");
+        builder.env("TMPDIR", temporary.path().display())
     });
     let (site, vault, receiver) = tokio::join!(spied, Vault::start(), Receiver::start());
     let Site { hub, ns, repo, controller } = &site;
@@ -35,9 +37,11 @@ async fn a_secret_reaches_its_service_and_shows_nowhere_else_whatever_fails() {
     ));
     let fitout = async |args: &str| {
         let mut command = site.command(args);
-        let path = format!("{SPY}:{}", programs::search_path().display());
-        let run =
-            Run::of_async(command.envs(spying.clone()).env("PATH", path).env("VAULT_TOKEN", vault.root_token())).await;
+        let path = format!("{spy}:{}", programs::search_path().display());
+        let run = Run::of_async(
+            command.env("TMPDIR", temporary.path()).env("PATH", path).env("VAULT_TOKEN", vault.root_token()),
+        )
+        .await;
         assert_clean(args, &format!("{}{}", run.out, run.err));
         run
     };

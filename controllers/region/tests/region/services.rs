@@ -69,6 +69,29 @@ async fn a_hook_is_refused_and_shipcats_owner_is_dropped() {
 }
 
 #[tokio::test]
+async fn a_chart_sees_its_clusters_capabilities_from_its_next_change_and_looks_nothing_up() {
+    let mut site = Site::start(|it| it).await;
+    let (hub, ns) = (site.hub, site.ns);
+    let has = |api: &str| format!("{{{{ .Capabilities.APIVersions.Has \"{api}\" }}}}");
+    let lookups =
+        r#"{{ len (lookup "v1" "Namespace" "" "default") }} {{ len (lookup "absent.example/v1" "A" "" "") }}"#;
+    let sees = format!("{{a: '{} {} {lookups}'}}", has("fitout.dev/v1alpha1/Region"), has("policy/v1beta1"));
+    let template = MAP.replace("{a: b}", &sees);
+    let seen = async |wanted: &str| hub.wait_for("ConfigMap", ns, "web", |map| map["data"]["a"] == wanted).await;
+    site.service("web", &template, json!({})).await;
+    site.ready("web").await;
+    seen("true false 0 0").await;
+
+    // As release 0.1.0 left it.
+    site.controller.terminate().await;
+    hub.patch(SERVICE, ns, "web", json!({"metadata": {"annotations": {"fitout.dev/decisions": null}}})).await;
+    site.controller.restart().await;
+    seen("false true 0 0").await;
+    site.service("web", &template, json!({"changed": true})).await;
+    seen("true false 0 0").await;
+}
+
+#[tokio::test]
 async fn a_helm_that_runs_on_is_killed() {
     let site @ Site { hub, ns, .. } = &Site::start(|it| it.flag("--helm-timeout", 1)).await;
     let endless = "{{ $n := until 9999 }}{{ range $n }}{{ range $n }}{{ range $n }}{{ end }}{{ end }}{{ end }}";
@@ -94,4 +117,23 @@ async fn outside_the_admin_namespaces_a_service_has_only_its_accounts_rights() {
     site.service("web", &format!("{MAP}\n---\n{{apiVersion: v1, kind: Secret, metadata: {{name: s}} }}"), json!({}))
         .await;
     assert!(hub.wait_stalled(SERVICE, ns, "web", "Forbidden").await.contains(":team"));
+}
+
+#[tokio::test]
+async fn drift_is_undone_while_a_silent_vault_holds_every_worker() {
+    let site = Site::start(|controller| controller.flag("--concurrency", 1)).await;
+    let vault = fitout_testkit::Proxy::for_service("http://127.0.0.1:1");
+    let silence = vault.when(|_| true).hang();
+    site.hub.apply_secret(site.ns, "vault", &[("token", "a-token")]).await;
+    site.region(json!({"url": vault.url(), "auth": {"tokenSecretRef": {"name": "vault"}}})).await;
+    site.service("plain", MAP, json!({})).await;
+    site.ready("plain").await;
+    for name in ["one", "two", "three"] {
+        site.service(name, MAP, json!({"env": {"KEY": "IN_VAULT"}})).await;
+    }
+    silence.wait_hits(1).await;
+
+    site.hub.patch("ConfigMap", site.ns, "plain", json!({"data": {"a": "drifted"}})).await;
+    site.hub.wait_for("ConfigMap", site.ns, "plain", |map| map["data"]["a"] == "b").await;
+    assert!(silence.hits() < 3, "the repair waited behind the services with secrets");
 }

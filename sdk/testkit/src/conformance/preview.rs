@@ -153,7 +153,9 @@ impl Preview<'_> {
             let address = (cluster.clone(), path);
             let mut versions = [&run.before, &run.after].into_iter().filter_map(|objects| objects.get(&address));
             let is_state = run.after.get(&address).is_some_and(|it| it["type"] == "fitout.dev/state.v1");
-            if !is_state && (!has_other_writers || versions.any(is_owned)) {
+            // Stored content belongs to no one owner.
+            let is_content = |it: &Value| it["type"] == "fitout.dev/content.v1" || it["type"] == "fitout.dev/holds.v1";
+            if !is_state && !versions.clone().any(is_content) && (!has_other_writers || versions.any(is_owned)) {
                 written.entry((address.0, unescaped(&address.1))).or_default().extend(effect(write));
             }
         }
