@@ -1,5 +1,8 @@
 //! The stand-in's servers, in containers.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use fitout_stand_in::tenant::{API_TOKEN, BASE, PAAS_TOKEN};
 use fitout_testkit::{Cluster, Value, json, text};
 use testcontainers::ImageExt;
@@ -17,16 +20,24 @@ pub struct StandIn {
 impl StandIn {
     /// A Dynatrace tenant.
     pub async fn tenant(place: &Place) -> Self {
-        Self::start("tenant", place).await
+        Self::start("tenant", place, &[]).await
     }
 
     /// An admission webhook that prints `holding "NAME"` for each object, and never answers.
     pub async fn webhook(place: &Place) -> Self {
-        Self::start("webhook", place).await
+        Self::start("webhook", place, &[]).await
     }
 
-    async fn start(role: &str, place: &Place) -> Self {
-        let server = request(&settings::stand_in_image(), None);
+    /// A server of the files in a folder, such as a chart repository.
+    pub async fn files(place: &Place, folder: &Path) -> Self {
+        let files = Vec::from_iter(fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()));
+        Self::start("files", place, &files).await
+    }
+
+    async fn start(role: &str, place: &Place, files: &[PathBuf]) -> Self {
+        let server = files.iter().fold(request(&settings::stand_in_image(), None), |server, file| {
+            server.with_copy_to(format!("/srv/{}", file.file_name().unwrap().display()), fs::read(file).unwrap())
+        });
         let server = match place {
             Place::Loopback => server.with_cmd(["--role", role]),
             Place::Network => server.with_hostname(role).with_cmd(["--role", role, "--host", role]),

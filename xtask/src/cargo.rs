@@ -13,8 +13,25 @@ pub fn root() -> &'static Path {
 
 /// `cargo SUBCOMMAND --workspace`, as if it were typed in the top folder.
 pub fn command(subcommand: &str) -> Command {
+    let mut cargo = bare_command();
+    cargo.args([subcommand, "--workspace"]);
+    cargo
+}
+
+/// What `cargo metadata` says of one of the workspace's packages.
+pub async fn package(name: &str) -> Result<serde_json::Value> {
+    let mut cargo = tokio::process::Command::from(bare_command());
+    let output =
+        cargo.args(["metadata", "--no-deps", "--format-version=1"]).output().await.context("cannot run cargo")?;
+    ensure!(output.status.success(), "cargo metadata failed: {}", String::from_utf8_lossy(&output.stderr));
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+    let found = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == name);
+    found.cloned().with_context(|| format!("the workspace has no package {name}"))
+}
+
+fn bare_command() -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.args([subcommand, "--workspace"]).current_dir(root());
+    cargo.current_dir(root());
     // `cargo run` sets these for xtask. ring's build script watches them, so passing them on would rebuild ring and all
     // that uses it, on every run.
     for (name, _) in env::vars_os() {

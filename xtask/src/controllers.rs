@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use crate::cargo::{self, Profile};
+use crate::programs::pins::{self, Program};
 
 /// Which controllers a task is for.
 #[derive(clap::Args)]
@@ -49,6 +50,16 @@ pub fn all() -> Result<Vec<String>> {
     }
     names.sort();
     Ok(names)
+}
+
+/// The programs that a controller runs, and so its image holds: `programs` under `[package.metadata.fitout]`.
+pub async fn programs(name: &str) -> Result<Vec<Program>> {
+    let package = cargo::package(&program(name)).await?;
+    let pinned = |wanted: &serde_json::Value| {
+        let found = pins::ALL.iter().find(|program| *wanted == program.name).copied();
+        found.with_context(|| format!("{name} needs the program {wanted}. Add it to ALL in xtask/src/programs/pins.rs"))
+    };
+    package["metadata"]["fitout"]["programs"].as_array().into_iter().flatten().map(pinned).collect()
 }
 
 /// The name of a controller's binary, chart and image.

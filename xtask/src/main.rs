@@ -2,6 +2,7 @@
 
 mod bench;
 mod cargo;
+mod charts;
 mod controllers;
 mod demo;
 mod e2e;
@@ -25,6 +26,7 @@ enum Task {
     E2e(e2e::Args),
     Demo(demo::Args),
     Bench(bench::Args),
+    Charts(charts::Args),
     Generate(generate::Args),
     Images(images::Args),
     Programs(programs::Args),
@@ -37,6 +39,7 @@ impl Task {
             Self::E2e(args) => e2e::run(args).await,
             Self::Demo(args) => demo::run(args).await,
             Self::Bench(args) => bench::run(args).await,
+            Self::Charts(args) => charts::run(args).await,
             Self::Generate(args) => generate::run(args).await,
             Self::Images(args) => images::run(args).await,
             Self::Programs(args) => programs::run(args).await,

@@ -4,7 +4,10 @@ mod workloads;
 
 use std::future::pending;
 
-use axum::{Json, Router};
+use axum::{
+    Json, Router,
+    http::{StatusCode, Uri},
+};
 use clap::{Parser, ValueEnum};
 use fitout_stand_in::{tenant::Tenant, tls::TlsListener};
 use serde_json::{Value, json};
@@ -15,7 +18,7 @@ use tokio::signal::unix::{SignalKind, signal};
 struct Args {
     #[arg(long, env = "STAND_IN", default_value = "app")]
     role: Role,
-    /// The name or IP address at which a tenant or a webhook listens. It prints its address and CA as a line of JSON
+    /// The name or IP address at which a server listens. It prints its address and CA as a line of JSON
     #[arg(long, default_value = "127.0.0.1")]
     host: String,
     /// Those of the program that it stands in for
@@ -29,6 +32,10 @@ enum Role {
     App,
     /// An ActiveGate that answers its probes and shows what it was given
     Gateway,
+    /// A Job that prints its variable SAY, and fails if that is not "ok"
+    Job,
+    /// A server of the files in /srv
+    Files,
     /// A Dynatrace tenant
     Tenant,
     /// An admission webhook that prints the name of each object, and never answers
@@ -49,6 +56,8 @@ async fn play(Args { role, host, .. }: Args) {
     match role {
         Role::App => workloads::app().await,
         Role::Gateway => workloads::gateway().await,
+        Role::Job => workloads::job(),
+        Role::Files => axum::serve(announced(&host).await, Router::new().fallback(file)).await.unwrap(),
         Role::Tenant => {
             let _tenant = Tenant::serve(announced(&host).await);
             pending().await
@@ -62,6 +71,11 @@ async fn announced(host: &str) -> TlsListener {
     let (listener, ca) = TlsListener::with_new_ca(address).await;
     println!("{}", json!({"address": listener.address(), "ca": ca}));
     listener
+}
+
+async fn file(uri: Uri) -> Result<Vec<u8>, StatusCode> {
+    let name = uri.path().rsplit('/').next().unwrap_or_default();
+    std::fs::read(format!("/srv/{name}")).map_err(|_| StatusCode::NOT_FOUND)
 }
 
 async fn hold(Json(review): Json<Value>) {

@@ -17,6 +17,12 @@ pub async fn app() {
     axum::serve(TcpListener::bind("0.0.0.0:8080").await.unwrap(), router).await.unwrap();
 }
 
+pub fn job() {
+    let word = env::var("SAY").unwrap_or_default();
+    println!("the job says {word}");
+    std::process::exit((word != "ok").into())
+}
+
 /// Fails to start unless it can read its secrets and write to its folders, where a real gateway has them.
 pub async fn gateway() {
     let secret = |name: &str| {

@@ -3,6 +3,7 @@
 //! Tests start in the order of their names. Those of `upkeep` need the hub to themselves, and so come last.
 
 mod activegate;
+mod addon;
 mod charts;
 mod event_logger;
 mod fleet;

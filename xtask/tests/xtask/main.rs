@@ -2,6 +2,7 @@
 
 mod alerts;
 mod backup;
+mod charts;
 mod credential_plugins;
 mod docs;
 mod e2e;

@@ -1,0 +1,3 @@
+apiVersion: v2
+name: sample
+version: 2.0.0
