@@ -1,7 +1,11 @@
 //! An Addon that follows a real Git server.
 
-use std::{fs, os::unix::fs::symlink};
+use std::{
+    fs,
+    os::unix::fs::{PermissionsExt, symlink},
+};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use fitout_testkit::*;
 
 use crate::lab::*;
@@ -163,36 +167,24 @@ async fn no_failure_prunes_and_drift_is_still_undone(transport: Transport) {
         holds_up(reason, part).await;
     };
 
-    // Each transport has its own way to fail. What a commit holds is the same over both.
-    if let Transport::Ssh = transport {
-        server.set_down(true);
-        holds_up("SourceUnreachable", "that the server is up").await;
-        server.set_down(false);
-        server.git(&["branch", "--move", "main", "trunk"]).await;
-        holds_up("SourceNotFound", "has no branch main (it has: trunk)").await;
-        server.git(&["branch", "--move", "trunk", "main"]).await;
-        fs::remove_dir_all(&app).unwrap();
-        after(&[], "SourceNotFound", "app does not exist").await;
-    } else {
-        server.set_down(true);
-        holds_up("SourceUnreachable", &server.url()).await;
-        server.set_down(false);
-        fs::remove_dir_all(&app).unwrap();
-        after(&[("app/a.yaml", "# Nothing\n")], "InvalidSource", "app holds no objects").await;
-        after(&[("app/a.yaml", "a: b\n c: [")], "InvalidManifest", "app/a.yaml, line").await;
-        after(
-            &[("app/a.yaml", &settings("a", "bad")), ("app/kustomization.yaml", "resources: [a.yaml, a.yaml]")],
-            "InvalidSource",
-            "kustomize build app fails",
-        )
-        .await;
-        fs::remove_file(app.join("kustomization.yaml")).unwrap();
-        let outside = server.files().with_file_name("outside.yaml");
-        fs::write(&outside, settings("b", "outside")).unwrap();
-        symlink(outside, app.join("b.yaml")).unwrap();
-        after(&[], "InvalidSource", "app/b.yaml is a link that leaves the repository").await;
-        fs::remove_dir_all(&app).unwrap();
-    }
+    server.set_down(true);
+    holds_up("SourceUnreachable", "that the server is up").await;
+    server.set_down(false);
+    server.git(&["branch", "--move", "main", "trunk"]).await;
+    holds_up("SourceNotFound", "has no branch main (it has: trunk)").await;
+    server.git(&["branch", "--move", "trunk", "main"]).await;
+    fs::remove_dir_all(&app).unwrap();
+    after(&[], "SourceNotFound", "app does not exist").await;
+    after(&[("app/a.yaml", "# Nothing\n")], "InvalidSource", "app holds no objects").await;
+    after(&[("app/a.yaml", "a: b\n c: [")], "InvalidManifest", "app/a.yaml, line").await;
+    let twice = [("app/a.yaml", &*settings("a", "bad")), ("app/kustomization.yaml", "resources: [a.yaml, a.yaml]")];
+    after(&twice, "InvalidSource", "kustomize build app fails").await;
+    fs::remove_file(app.join("kustomization.yaml")).unwrap();
+    let outside = server.files().with_file_name("outside.yaml");
+    fs::write(&outside, settings("b", "outside")).unwrap();
+    symlink(outside, app.join("b.yaml")).unwrap();
+    after(&[], "InvalidSource", "app/b.yaml is a link that leaves the repository").await;
+    fs::remove_dir_all(&app).unwrap();
     assert!(lab.to_east.writes_since(mark).iter().all(|write| write.method == "PATCH" && write.path.ends_with("/a")));
 
     let mended =
@@ -282,7 +274,17 @@ async fn a_folder_reaches_nothing_outside_its_checkout() {
 
 #[tokio::test]
 async fn a_login_that_fails_is_named_and_never_shown_or_passed_on() {
-    let (lab, server, other) = tokio::join!(Lab::start("git-logins"), GitServer::start(), GitServer::start());
+    let spy = scratch_dir();
+    let calls = spy.path().join("calls");
+    for program in ["git", "ssh"] {
+        let (log, real) = (calls.display(), programs::find(program));
+        let script = format!("#!/bin/sh\n{{ echo {program} \"$@\"; env; }} >> {log}\nexec {} \"$@\"\n", real.display());
+        fs::write(spy.path().join(program), script).unwrap();
+        fs::set_permissions(spy.path().join(program), PermissionsExt::from_mode(0o755)).unwrap();
+    }
+    let path = format!("{}:{}", spy.path().display(), programs::search_path().display());
+    let lab = Lab::with("git-logins", |builder| builder.env("PATH", path));
+    let (lab, server, other) = tokio::join!(lab, GitServer::start(), GitServer::start());
     server.commit(&[("a.yaml", &settings("a", "one"))]).await;
     let git = lab.git(&server, Transport::Https, "").await;
     let ca = server.secret("")["stringData"]["ca.crt"].as_str().unwrap().to_owned();
@@ -331,7 +333,13 @@ async fn a_login_that_fails_is_named_and_never_shown_or_passed_on() {
         said += &lab.refuses(&format!("slip-{at}"), spec, reason, parts).await;
     }
     said += &lab.controller.logs();
-    assert!(!said.contains(GitServer::TOKEN) && !said.contains("an-expired-token"), "{said}");
+    let calls = fs::read_to_string(calls).unwrap();
+    assert_mentions(&calls, &["ls-remote", "git fetch", "ssh -F"]);
+    said += &calls;
+    let header = BASE64_STANDARD.encode(format!("git:{}", GitServer::TOKEN));
+    for secret in [GitServer::TOKEN, &header, "an-expired-token", key.lines().nth(3).unwrap()] {
+        assert!(!said.contains(secret), "{said}");
+    }
     assert_eq!(other.requests().len(), 0);
 }
 
