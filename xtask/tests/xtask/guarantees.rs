@@ -8,7 +8,7 @@ use crate::workspace::{files, read};
 
 #[test]
 fn every_guarantee_names_tests_that_exist() {
-    let sources: String = [files("sdk", ".rs"), files("controllers", ".rs")].concat().iter().map(read).collect();
+    let sources: String = ["sdk", "controllers", "xtask"].iter().flat_map(|it| files(it, ".rs")).map(read).collect();
     let test = Regex::new(r"#\[(?:tokio::)?test[^\n]*\n(?:\s*#\[[^\n]*\n)*\s*(?:async )?fn (\w+)").unwrap();
     let tests: BTreeSet<&str> = test.captures_iter(&sources).map(|found| found.extract::<1>().1[0]).collect();
 
