@@ -10,6 +10,6 @@ metadata: {name: "of-{{ .Chart.Version }}"}
 data:
   upgrade: "{{ .Release.IsUpgrade }}"
   greeting: {{ .Values.greeting }}
-  kinds: "{{ range list "policy/v1beta1" "apps/v1/Scale" "example.com/v1/Gadget" }}{{ $.Capabilities.APIVersions.Has . }} {{ end }}"
+  kinds: "{{ range list "policy/v1beta1" "apps/v1/Scale" }}{{ $.Capabilities.APIVersions.Has . }} {{ end }}"
 ---
 {apiVersion: example.com/v1, kind: Gadget, metadata: {name: gadget}}
