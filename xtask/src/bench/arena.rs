@@ -27,8 +27,12 @@ pub struct Arena {
 impl Arena {
     /// Both have the namespace [`NS`], and the hub has the CRD of ManagedResource.
     pub async fn start(bench: &Bench<'_>) -> Result<Self> {
+        Self::with_target_flags(bench, &[]).await
+    }
+
+    pub async fn with_target_flags(bench: &Bench<'_>, flags: &[&str]) -> Result<Self> {
         let binary = bench.binaries.path(fitout::BINARY)?;
-        let (hub, target) = tokio::join!(ControlPlane::start(), ControlPlane::start());
+        let (hub, target) = tokio::join!(ControlPlane::start(), ControlPlane::start_with_flags(flags));
         hub.install_crds(run(hub.command(binary).arg("crds")).await.success()).await;
         tokio::join!(hub.create_namespace(NS), target.create_namespace(NS));
         let ([hub_server, hub_etcd], [target_server, target_etcd]) = (processes(&hub)?, processes(&target)?);

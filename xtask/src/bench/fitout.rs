@@ -18,6 +18,7 @@ const WAITING: &str = "waiting for pods";
 pub const SIGNS: Signs = Signs {
     line: WAITING,
     api_version: "fitout.dev/v1alpha1",
+    plural: "managedresources",
     is_applied: |resource| text(condition(resource, "Ready"), "/message").contains(WAITING),
 };
 

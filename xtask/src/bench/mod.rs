@@ -5,8 +5,10 @@ mod apps;
 mod arena;
 mod events;
 mod fitout;
+mod fleet;
 mod images;
 mod limits;
+mod load;
 mod log;
 mod repository;
 mod requests;
@@ -39,6 +41,14 @@ const BENCHMARKS: &[Benchmark] = &[
     addons::BENCHMARK,
     scale::BENCHMARK,
     targets::BENCHMARK,
+    load::large::FAN_OUT,
+    load::large::LARGE_SETS,
+    load::throttled::BENCHMARK,
+    load::webhook::BENCHMARK,
+    load::kinds::BENCHMARK,
+    load::churn::BENCHMARK,
+    fleet::TEMPLATE,
+    fleet::COMPONENTS,
     unrelated::BENCHMARK,
     rest::BENCHMARK,
     images::BENCHMARK,
@@ -81,6 +91,14 @@ impl Bench<'_> {
         self.record(subject, metric, metric.unit.of(time));
     }
 
+    async fn each_round(&self, trial: impl AsyncFn(&Self) -> Result<()>) -> Result<()> {
+        for round in 0..self.rounds {
+            say(self.round(round));
+            trial(self).await?;
+        }
+        Ok(())
+    }
+
     /// For progress messages. Rounds count from 0.
     fn round(&self, round: usize) -> String {
         format!("Round {} of {}", round + 1, self.rounds)
@@ -99,6 +117,9 @@ pub struct Args {
     /// Run the benchmarks named at this size instead of their full one
     #[arg(long, requires = "names")]
     size: Option<NonZeroUsize>,
+    /// In `fan-out` and `large-sets`, divide the bytes of a set among this many objects
+    #[arg(long, value_name = "N", requires = "names")]
+    objects: Option<NonZeroUsize>,
     /// Repeat each benchmark this often instead of its own number of rounds
     #[arg(long, value_name = "N")]
     rounds: Option<NonZeroUsize>,
@@ -108,7 +129,7 @@ pub struct Args {
     /// Where a benchmark covers every controller, take only these, such as cluster,metrics-server
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
     controllers: Vec<String>,
-    /// A further argument for fitout-managed-resource in `apps`, `scale`, `targets` and `unrelated`
+    /// A further argument for fitout-managed-resource, in every benchmark of it but `rest` and `limits`
     #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
     fitout_arg: Vec<String>,
     #[command(flatten)]
@@ -172,7 +193,7 @@ pub async fn run(mut args: Args) -> Result<()> {
     });
     let programs = stage::obtain_programs(benchmarks.iter().flat_map(|benchmark| benchmark.programs).copied()).await?;
     let binaries = Binaries::build(names, if args.debug { Profile::Debug } else { Profile::Release }).await?;
-    let mut report = Report::new(args.debug, &programs, args.apps.gardener.as_deref()).await?;
+    let mut report = Report::new(args.debug, &programs, &args.apps.peers()).await?;
 
     let mut failed = Vec::new();
     for benchmark in benchmarks {

@@ -32,7 +32,7 @@ impl Requests {
                 // An API server lists its Services every three minutes, to repair their ports.
                 ("WATCH", _) | ("LIST", "services") => {}
                 // Only the harness reads a status by itself.
-                ("GET", "managedresources") if label("subresource") == Some("status") => {}
+                ("GET", "managedresources" | "manifestworks") if label("subresource") == Some("status") => {}
                 ("GET", "namespaces") => sum = sum + Self { reads: count, writes: 0.0, probes: count },
                 ("GET" | "LIST", _) => sum.reads += count,
                 _ => sum.writes += count,

@@ -22,6 +22,7 @@ pub const BENCHMARK: Benchmark = Benchmark {
 
 const TIME: Metric = Metric::new("time", Unit::Seconds);
 const OVER_TENTH: Metric = Metric::new("time over that of a tenth", Unit::Ratio).median_at_most(11.0);
+const OVER_FLOOR: Metric = Metric::new("time over the floor", Unit::Ratio).median_at_most(1.5);
 const CPU: Metric = Metric::new("own CPU", Unit::Seconds);
 const HUB_CPU: Metric = Metric::new("CPU of the hub's control plane", Unit::Seconds);
 const TARGET_CPU: Metric = Metric::new("CPU of the target's control plane", Unit::Seconds);
@@ -42,12 +43,17 @@ impl Applier {
 /// The short run is the noisier, so each long one is set against the mean of one before it and one after.
 async fn run(bench: &Bench<'_>) -> Result<()> {
     ensure!(bench.size.is_multiple_of(10), "--size must be a multiple of 10");
+    let mut floors = Vec::new();
     for (applier, over_tenth) in [(Applier::Floor, OVER_TENTH.without_target()), (Applier::Fitout, OVER_TENTH)] {
         let mut before = trial(bench, applier, 0, bench.size / 10).await?;
         for round in 0..bench.rounds {
             let all = trial(bench, applier, round, bench.size).await?;
             let after = trial(bench, applier, round, bench.size / 10).await?;
             bench.record(&applier.subject(bench.size), over_tenth, all / before.midpoint(after));
+            match applier {
+                Applier::Floor => floors.push(all),
+                Applier::Fitout => bench.record(&applier.subject(bench.size), OVER_FLOOR, all / floors[round]),
+            }
             before = after;
         }
     }

@@ -64,21 +64,18 @@ pub async fn apply_all(cluster: &Cluster, objects: impl Iterator<Item = Value>) 
     applies.buffer_unordered(IN_PARALLEL).try_collect().await
 }
 
-/// The writes that no controller with a finalizer, an inventory and a status can do without, and nothing else.
+/// The writes that no controller with a finalizer and a status can do without, and nothing else.
 pub async fn script(hub: &Cluster, target: &Cluster, resources: impl Iterator<Item = Value>) -> Result<()> {
     let (hub, target, parameters) = (&hub.client(), &target.client(), &PatchParams::default());
     let one = |resource: Value| async move {
         let (name, path) = (text(&resource, "/metadata/name"), collection(&resource));
         let label = Patch::Merge(json!({"metadata": {"labels": {"in-place-of": "a-finalizer"}}}));
-        let status = |note| {
-            path.patch_subresource("status", &name, parameters, &Patch::Merge(json!({"status": {"notes": [note]}})))
-        };
+        let status = Patch::Merge(json!({"status": {"notes": ["applied"]}}));
         hub.request_text(path.patch(&name, parameters, &label)?).await?;
-        hub.request_text(status("recorded")?).await?;
         for object in resource["spec"]["objects"].as_array().into_iter().flatten() {
             apply(target, object).await?;
         }
-        hub.request_text(status("applied")?).await?;
+        hub.request_text(path.patch_subresource("status", &name, parameters, &status)?).await?;
         Ok(())
     };
     stream::iter(resources).map(one).buffer_unordered(IN_PARALLEL).try_collect().await
@@ -110,8 +107,9 @@ pub async fn watch(cluster: &Cluster, example: &Value) -> Result<LocalBoxStream<
 pub struct Signs {
     /// What its log then says, in a line that names the app.
     pub line: &'static str,
-    /// That of its ManagedResource.
+    /// Those of the kind that holds an app on the hub.
     pub api_version: &'static str,
+    pub plural: &'static str,
     pub is_applied: fn(&Value) -> bool,
 }
 
@@ -121,7 +119,7 @@ impl Signs {
         let order = Log::of(controller)?.until_apps(apps, self.line).await?;
         // The line may come before the write of the status, so the last few may still be under way.
         let client = &hub.client();
-        let path = &Request::new(format!("/apis/{}/namespaces/{NS}/managedresources", self.api_version));
+        let path = &Request::new(format!("/apis/{}/namespaces/{NS}/{}", self.api_version, self.plural));
         let confirm = async |number: &usize| {
             while !(self.is_applied)(&client.request(path.get_subresource("status", &name(*number))?).await?) {
                 tokio::time::sleep(Duration::from_millis(5)).await;
@@ -134,7 +132,7 @@ impl Signs {
 
     /// Off the clock, checks every app's status and objects.
     pub async fn check(&self, hub: &Cluster, target: &Cluster, apps: usize) -> Result<()> {
-        let path = format!("/apis/{}/namespaces/{NS}/managedresources", self.api_version);
+        let path = format!("/apis/{}/namespaces/{NS}/{}", self.api_version, self.plural);
         let list: Value = serde_json::from_str(&hub.get_path(&path).await?)?;
         let applied = list["items"].as_array().into_iter().flatten().filter(|it| (self.is_applied)(it)).count();
         ensure!(applied == apps, "the hub shows {applied} of {apps} apps as applied");

@@ -20,8 +20,8 @@ const DRIFT: Metric = Metric::new("drift undone after", Unit::Milliseconds).alwa
 
 const DRIFTS: usize = 20;
 const BETWEEN_DRIFTS: Duration = Duration::from_millis(100);
-/// A controller that polls may take its whole period, and more when it is behind.
-const PATIENCE: Duration = Duration::from_secs(180);
+/// A controller that polls may take its whole period, which is up to six minutes, and more when it is behind.
+const PATIENCE: Duration = Duration::from_secs(420);
 
 pub async fn rest(bench: &Bench<'_>, contender: Contender, arena: &Arena) -> Result<()> {
     let (before, window) = (arena.requests().await?, Duration::from_secs(bench.args.rest.into()));

@@ -5,6 +5,7 @@ use fitout_testkit::{Cluster, Controller, Value, json, programs, scratch_dir};
 use tempfile::TempDir;
 
 use super::gardener::{self, Gardener};
+use super::ocm::{self, WorkAgent};
 use crate::bench::arena::Arena;
 use crate::bench::results::Metric;
 use crate::bench::workload::{self, NS};
@@ -14,12 +15,14 @@ use crate::bench::{Bench, fitout};
 pub enum Contender {
     /// bare server-side applies, 16 at a time
     Floor,
-    /// the floor, and three writes to the hub for each app
+    /// the floor, and two writes to the hub for each app
     Script,
     /// kubectl apply --server-side
     Kubectl,
     /// gardener-resource-manager, from --gardener
     Gardener,
+    /// Open Cluster Management's work agent, from --ocm
+    Ocm,
     /// fitout-managed-resource
     Fitout,
 }
@@ -31,6 +34,7 @@ impl Contender {
             Self::Script => "script",
             Self::Kubectl => "kubectl",
             Self::Gardener => "gardener-resource-manager",
+            Self::Ocm => "ocm-work-agent",
             Self::Fitout => "fitout",
         }
     }
@@ -47,6 +51,7 @@ pub enum Entrant {
     Script { hub: Cluster, target: Cluster },
     Kubectl { target: Cluster, folder: TempDir },
     Gardener(Box<Gardener>),
+    Ocm(Box<WorkAgent>),
     Fitout(Box<Controller>),
 }
 
@@ -71,6 +76,10 @@ impl Entrant {
                 let binary = bench.args.apps.gardener.as_ref().context("name its binary with --gardener")?;
                 Self::Gardener(Gardener::prepare(binary, hub, target, bench.size).await?.into())
             }
+            Contender::Ocm => {
+                let binary = bench.args.apps.ocm.as_ref().context("name its binary with --ocm")?;
+                Self::Ocm(WorkAgent::prepare(binary, hub, target, bench.size).await?.into())
+            }
             Contender::Fitout => Self::Fitout(fitout::prepare_apps(bench, arena, bench.size).await?.into()),
         })
     }
@@ -88,6 +97,7 @@ impl Entrant {
                 Ok(())
             }
             Self::Gardener(gardener) => gardener::SIGNS.wait(&arena.hub, gardener.start(), apps).await,
+            Self::Ocm(agent) => ocm::SIGNS.wait(&arena.hub, agent.start(), apps).await,
             Self::Fitout(controller) => fitout::converge(controller, arena, apps).await,
         }
     }
@@ -96,6 +106,7 @@ impl Entrant {
     pub fn pid(&self) -> Option<u32> {
         match self {
             Self::Gardener(gardener) => gardener.pid(),
+            Self::Ocm(agent) => agent.pid(),
             Self::Fitout(controller) => Some(controller.pid()),
             _ => None,
         }
@@ -104,6 +115,7 @@ impl Entrant {
     pub async fn check(&self, Arena { hub, target, .. }: &Arena, apps: usize) -> Result<()> {
         match self {
             Self::Gardener(_) => gardener::SIGNS.check(hub, target, apps).await,
+            Self::Ocm(_) => ocm::SIGNS.check(hub, target, apps).await,
             Self::Fitout(_) => fitout::SIGNS.check(hub, target, apps).await,
             _ => workload::check_arrival(target, apps).await,
         }

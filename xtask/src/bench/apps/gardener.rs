@@ -16,6 +16,7 @@ const CONFIG: &str = "config.json";
 pub const SIGNS: Signs = Signs {
     line: "Finished to reconcile ManagedResource",
     api_version: "resources.gardener.cloud/v1alpha1",
+    plural: "managedresources",
     is_applied: |resource| condition(resource, "ResourcesApplied")["status"] == "True",
 };
 

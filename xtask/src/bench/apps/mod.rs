@@ -3,8 +3,9 @@
 mod afterwards;
 mod contender;
 mod gardener;
+mod ocm;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -30,9 +31,9 @@ pub const BENCHMARK: Benchmark = Benchmark {
 };
 
 const TIME: Metric = Metric::new("time", Seconds);
-const OVER_FLOOR: Metric = Metric::new("time over the floor", Ratio).median_at_most(2.0);
+const OVER_FLOOR: Metric = Metric::new("time over the floor", Ratio).median_at_most(1.7);
 const CPU: Metric = Metric::new("own CPU", Seconds).median_at_most(5.0);
-const MEMORY: Metric = Metric::new("peak memory", Mebibytes).always_at_most(40.0);
+const MEMORY: Metric = Metric::new("peak memory", Mebibytes).always_at_most(30.0);
 /// In the order of [`Arena::cpu_seconds`].
 const SERVERS_CPU: [Metric; 4] = [
     Metric::new("CPU of the hub's API server", Seconds),
@@ -55,20 +56,34 @@ pub struct Args {
     contenders: Vec<Contender>,
     /// A binary of gardener-resource-manager 1.83, to contend in `apps`
     #[arg(long, value_name = "FILE", required_if_eq("contenders", "gardener"))]
-    pub gardener: Option<PathBuf>,
+    gardener: Option<PathBuf>,
+    /// A binary of Open Cluster Management's `cmd/work`, to contend in `apps`
+    #[arg(long, value_name = "FILE", required_if_eq("contenders", "ocm"))]
+    ocm: Option<PathBuf>,
 }
 
 impl Args {
     pub fn check(&mut self) -> Result<()> {
-        if let Some(file) = &mut self.gardener {
-            ensure!(file.is_file(), "--gardener: {} is not a file. Give the path of the binary", file.display());
+        for (flag, file) in [("--gardener", &mut self.gardener), ("--ocm", &mut self.ocm)] {
+            let Some(file) = file else { continue };
+            ensure!(file.is_file(), "{flag}: {} is not a file. Give the path of the binary", file.display());
             *file = file.canonicalize()?;
         }
         Ok(())
     }
 
+    /// The name and binary of each other project's controller that was given.
+    pub fn peers(&self) -> Vec<(&'static str, &Path)> {
+        let peers = [(Contender::Gardener, &self.gardener), (Contender::Ocm, &self.ocm)];
+        peers.into_iter().filter_map(|(peer, binary)| Some((peer.name(), binary.as_deref()?))).collect()
+    }
+
     fn contenders(&self) -> Vec<Contender> {
-        let by_default = |it: &Contender| *it != Contender::Gardener || self.gardener.is_some();
+        let by_default = |it: &Contender| match it {
+            Contender::Gardener => self.gardener.is_some(),
+            Contender::Ocm => self.ocm.is_some(),
+            _ => true,
+        };
         let is_chosen =
             |it: &Contender| if self.contenders.is_empty() { by_default(it) } else { self.contenders.contains(it) };
         Contender::value_variants().iter().copied().filter(is_chosen).collect()

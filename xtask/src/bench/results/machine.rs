@@ -40,13 +40,13 @@ impl fmt::Display for Hardware {
     }
 }
 
-pub async fn versions(used: &[Program], gardener: Option<&Path>) -> Result<BTreeMap<&'static str, String>> {
+pub async fn versions(used: &[Program], peers: &[(&'static str, &Path)]) -> Result<BTreeMap<&'static str, String>> {
     let mut versions = BTreeMap::from([("fitout", env!("CARGO_PKG_VERSION").to_owned())]);
     for program in used {
         versions.insert(program.name, version(&programs::find(program.name), program.version_args).await?);
     }
-    if let Some(binary) = gardener {
-        versions.insert("gardener-resource-manager", version(binary, &["--version"]).await?);
+    for (name, binary) in peers {
+        versions.insert(name, version(binary, &["--version"]).await?);
     }
     Ok(versions)
 }

@@ -40,13 +40,13 @@ pub struct Outcome {
 }
 
 impl Report {
-    pub async fn new(is_debug: bool, programs: &[Program], gardener: Option<&Path>) -> Result<Self> {
+    pub async fn new(is_debug: bool, programs: &[Program], peers: &[(&'static str, &Path)]) -> Result<Self> {
         Ok(Self {
             format: FORMAT,
             arguments: std::env::args_os().skip(1).map(|arg| arg.to_string_lossy().into()).collect(),
             build: if is_debug { "debug" } else { "release" },
             hardware: Hardware::read()?,
-            versions: machine::versions(programs, gardener).await?,
+            versions: machine::versions(programs, peers).await?,
             benchmarks: Vec::new(),
         })
     }
