@@ -9,6 +9,7 @@
 //! | keep objects applied | [`Component`], [`Desired`], [`Object`], [`Manifests`] |
 //! | do anything else | [`Reconciler`], [`Cluster::modify`], [`Cluster::create_or_update`] |
 //! | read inputs | [`Context`], [`Cluster`] |
+//! | read many objects, and wake for few | [`Cluster::cache`], [`Projection`] |
 //! | say what is wrong | [`Error`], [`Reason`] |
 //! | hold credentials | [`SecretValue`], [`Context::serving_certificate`], [`Context::token`], [`Context::store`] |
 //! | keep charts and other large content | [`Context::store_content`], [`Context::hold_only`] |
@@ -59,7 +60,12 @@ pub use client::{
     hub_config::{HubConfig, HubConfigError},
     server::{Endpoint, Version, install_tls_provider},
 };
-pub use cluster::{handle::Cluster, kinds::ServedKind, write::Change};
+pub use cluster::{
+    cache::{Cache, Projection},
+    handle::Cluster,
+    kinds::ServedKind,
+    write::Change,
+};
 pub use model::{
     address::{is_cleartext, is_loopback},
     content::{ContentId, InvalidContentId},

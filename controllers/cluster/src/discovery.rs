@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use fitout_sdk::{Context, Desired, Error, ObjectId, Rbac, Reason, Reconciler, Result, TargetCluster, names};
-use kube::core::Selector;
+use fitout_sdk::{
+    Context, Desired, Error, ObjectId, Projection, Rbac, Reason, Reconciler, Result, TargetCluster, names,
+};
+use kube::core::{Selector, SelectorExt};
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::api::{ClusterDiscovery, ClusterDiscoverySpec, Discovered};
@@ -11,6 +14,27 @@ use crate::api::{ClusterDiscovery, ClusterDiscoverySpec, Discovered};
 const GROUP: &str = "cluster.x-k8s.io";
 const CRD: &str = "clusters.cluster.x-k8s.io";
 const KEY: &str = "value";
+
+/// What is kept of each `Cluster`. Its status, which changes all the time, concerns no discovery.
+#[derive(Clone, PartialEq)]
+struct Found {
+    id: ObjectId,
+    labels: BTreeMap<String, String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Labelled;
+
+impl Projection for Labelled {
+    type Kept = Found;
+
+    const ONLY_METADATA: bool = true;
+
+    fn project(&self, cluster: &Value) -> Found {
+        let labels = BTreeMap::deserialize(&cluster["metadata"]["labels"]).unwrap_or_default();
+        Found { id: ObjectId::in_json(cluster), labels }
+    }
+}
 
 pub struct Discoveries;
 
@@ -65,7 +89,7 @@ async fn select(
     spec: &ClusterDiscoverySpec,
     ctx: &Context,
     desired: &mut Desired,
-) -> Result<BTreeMap<String, Vec<Value>>> {
+) -> Result<BTreeMap<String, Vec<Found>>> {
     let selector = Selector::try_from(spec.cluster_selector.clone()).map_err(|error| {
         let remedy = "Use the operator In or NotIn with values, or Exists or DoesNotExist";
         Error::stalled(Reason::INVALID_SPEC, format!("spec.clusterSelector: {error}. {remedy}"))
@@ -78,12 +102,14 @@ async fn select(
     let version = hub.served_version(GROUP, "Cluster").await?.ok_or_else(missing)?;
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for namespace in BTreeSet::from_iter(&spec.namespaces) {
-        let clusters = hub.list_json(&version, "Cluster", namespace, &selector.to_string()).await?;
+        let (cache, wanted) = (hub.cache(Labelled, &version, "Cluster", namespace).await?, selector.clone());
+        cache.wake_on(move |cluster| wanted.matches(&cluster.labels).then(|| cluster.labels.clone()));
+        let clusters = cache.confirmed(&selector.to_string()).await?;
         if clusters.is_empty() {
             desired.empty_input(format!("the list of Clusters in {namespace}"));
         }
         for cluster in clusters {
-            by_name.entry(ObjectId::in_json(&cluster).name().to_owned()).or_default().push(cluster);
+            by_name.entry(cluster.id.name().to_owned()).or_default().push(Found::clone(&cluster));
         }
     }
     // Asked after the lists, which get shorter while the CRD takes its objects along.
@@ -96,8 +122,8 @@ async fn select(
     Ok(by_name)
 }
 
-async fn register(cluster: &Value, id: ObjectId, ctx: &Context, desired: &mut Desired) -> Result<()> {
-    let found = ObjectId::in_json(cluster);
+async fn register(cluster: &Found, id: ObjectId, ctx: &Context, desired: &mut Desired) -> Result<()> {
+    let found = &cluster.id;
     let secret = ctx.hub().secret(found.namespace(), &format!("{}-kubeconfig", found.name())).await;
     let kubeconfig = match secret.and_then(|secret| secret.require(KEY).cloned()) {
         Err(error) if error.reason() == Reason::SECRET_NOT_FOUND => {
@@ -107,7 +133,7 @@ async fn register(cluster: &Value, id: ObjectId, ctx: &Context, desired: &mut De
         }
         kubeconfig => kubeconfig?,
     };
-    let mut labels = cluster["metadata"]["labels"].as_object().cloned().unwrap_or_default();
+    let mut labels = cluster.labels.clone();
     labels.retain(|key, _| !key.starts_with("fitout.dev/"));
     let copy = copy_of(&id, ctx);
     desired.on_hub(
@@ -132,7 +158,6 @@ fn copy_of(cluster: &ObjectId, ctx: &Context) -> ObjectId {
     ObjectId::new("v1", "Secret", cluster.namespace(), &format!("{}.{}.kubeconfig", cluster.name(), ctx.id().name()))
 }
 
-fn source(cluster: &Value) -> String {
-    let id = ObjectId::in_json(cluster);
+fn source(Found { id, .. }: &Found) -> String {
     format!("{}/{}", id.namespace(), id.name())
 }

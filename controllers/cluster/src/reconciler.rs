@@ -2,7 +2,10 @@
 
 use fitout_sdk::{ClusterFacts, Context, Error, Rbac, Reason, Reconciler, Result, TargetCluster, names};
 
-use crate::{referrers, secret};
+use crate::{
+    referrers::{self, Referrers},
+    secret,
+};
 
 pub struct Clusters;
 
@@ -36,7 +39,7 @@ impl Reconciler for Clusters {
 
     async fn clean_up(&self, cluster: &TargetCluster, ctx: &Context) -> Result<()> {
         const NAMED: usize = 10;
-        let referrers = referrers::find(ctx).await?;
+        let referrers = Referrers::watch(ctx).await?.some().await?;
         if referrers.is_empty() {
             return secret::release_all(ctx, &cluster.spec.kubeconfig_secret_ref.name, facts(cluster)).await;
         }
@@ -56,7 +59,7 @@ impl Reconciler for Clusters {
     }
 
     async fn orphan(&self, cluster: &TargetCluster, ctx: &Context) -> Result<()> {
-        for referrer in referrers::find(ctx).await? {
+        for referrer in Referrers::watch(ctx).await?.all().await? {
             referrers::free(ctx, &referrer).await?;
         }
         secret::release_all(ctx, &cluster.spec.kubeconfig_secret_ref.name, facts(cluster)).await

@@ -22,7 +22,7 @@ pub struct Notifiers;
 impl Reconciler for Notifiers {
     type Kind = Notifier;
 
-    /// A roll-out changes objects all the time, and each reconcile reads them all.
+    /// A roll-out changes objects all the time, and each reconcile goes through them all.
     const DEBOUNCE: Duration = Duration::from_secs(5);
 
     fn rbac(&self) -> Rbac {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fitout_sdk::{
-    Attention, Context, Error, Need, ObjectId, Phase, Reason, Result, ServedKind, Summary, checksum, names,
+    Attention, Context, Error, Need, ObjectId, Phase, Projection, Reason, Result, ServedKind, Summary, checksum, names,
 };
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::api::Entry;
 const LONGEST_CAUSE: usize = 2_000;
 const CLUSTER: &str = "TargetCluster";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Subject {
     /// Stands for its group, kind and name in the record.
     pub key: String,
@@ -44,16 +44,37 @@ pub async fn survey(ctx: &Context) -> Result<Vec<Subject>> {
         return Err(Error::retry(Reason::API_ERROR, "the hub's discovery does not list the fitout kinds yet"));
     }
     for kind in kinds {
-        let keep = |object: Value| subjects.push(Subject::of(&object));
-        match hub.scan(&kind.api_version, &kind.kind, ctx.id().namespace(), keep).await {
+        match read(&kind, ctx).await {
             Err(error) if error.reason() == Reason::FORBIDDEN && !kind.api_version.starts_with("fitout.dev/") => {
                 ctx.note(format!("{} is left out. Let fitout-notifier list and watch {}", kind.kind, kind.plural));
             }
-            scanned => scanned?,
+            found => subjects.extend(found?),
         }
     }
     blame_clusters(&mut subjects);
     Ok(subjects)
+}
+
+async fn read(kind: &ServedKind, ctx: &Context) -> Result<Vec<Subject>> {
+    let cache = ctx.hub().cache(Subjects, &kind.api_version, &kind.kind, ctx.id().namespace()).await?;
+    // What an object says on its way is in no message.
+    cache.wake_on(|subject| {
+        let fault = matches!(subject.state, State::Faulty { .. }).then(|| subject.clone());
+        Some((subject.state == State::Ready, fault))
+    });
+    let subjects = if ctx.is_forced() { cache.confirmed("").await? } else { cache.list(|_| true).await? };
+    Ok(subjects.iter().map(|subject| Subject::clone(subject)).collect())
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Subjects;
+
+impl Projection for Subjects {
+    type Kept = Subject;
+
+    fn project(&self, object: &Value) -> Subject {
+        Subject::of(object)
+    }
 }
 
 impl Subject {

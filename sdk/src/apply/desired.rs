@@ -1,6 +1,8 @@
 //! The set of objects that a controller wants, and the report on applying it.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, fmt};
+
+use serde_json::Value;
 
 use crate::{
     api::inventory::{InventoryKey, Side},
@@ -52,6 +54,16 @@ pub(super) struct DesiredObject {
     pub(super) side: Side,
     pub(super) step: u16,
     pub(super) object: Object,
+    pub(super) spec: Option<LazySpec>,
+}
+
+/// Makes the spec that its object is held without.
+pub(super) struct LazySpec(pub(super) Box<dyn Fn() -> Value + Send + Sync>);
+
+impl fmt::Debug for LazySpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("LazySpec")
+    }
 }
 
 impl Desired {
@@ -61,13 +73,26 @@ impl Desired {
 
     /// Wants an object on the target, which is the hub for an object with no `clusterRef`.
     pub fn on_target(&mut self, object: impl Into<Object>) -> &mut Self {
-        self.objects.push(DesiredObject { side: Side::Target, step: self.step, object: object.into() });
+        self.objects.push(DesiredObject { side: Side::Target, step: self.step, object: object.into(), spec: None });
         self
     }
 
     /// Wants an object on the hub.
     pub fn on_hub(&mut self, object: impl Into<Object>) -> &mut Self {
-        self.objects.push(DesiredObject { side: Side::Hub, step: self.step, object: object.into() });
+        self.objects.push(DesiredObject { side: Side::Hub, step: self.step, object: object.into(), spec: None });
+        self
+    }
+
+    /// Wants a custom resource on the hub, whose `spec` is made each time that it is needed, and must come out the same.
+    ///
+    /// Many large objects then take only the memory of those in flight.
+    pub fn on_hub_with_spec(
+        &mut self,
+        object: impl Into<Object>,
+        spec: impl Fn() -> Value + Send + Sync + 'static,
+    ) -> &mut Self {
+        let spec = Some(LazySpec(Box::new(spec)));
+        self.objects.push(DesiredObject { side: Side::Hub, step: self.step, object: object.into(), spec });
         self
     }
 
@@ -163,7 +188,9 @@ impl Desired {
         let mut weights = Vec::from_iter(self.objects().map(|object| weight::of(&object.body)));
         weights.sort_unstable();
         let in_flight: usize = weights.iter().rev().take(IN_PARALLEL).sum();
-        weights.iter().sum::<usize>() + weights.len() * RECORDS + 3 * in_flight
+        let lazy = self.objects.iter().filter_map(|desired| desired.spec.as_ref()).take(IN_PARALLEL);
+        let lazy: usize = lazy.map(|LazySpec(make)| weight::of(&make())).sum();
+        weights.iter().sum::<usize>() + weights.len() * RECORDS + 3 * in_flight + 4 * lazy
     }
 
     pub(crate) fn is_waiting(&self) -> bool {

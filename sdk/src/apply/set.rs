@@ -188,6 +188,8 @@ impl Engine<'_> {
         for &item in objects {
             let client = self.client_for(item, &mut tries).await;
             let execution = async move {
+                let completed = item.completed();
+                let item = completed.as_deref().unwrap_or(item);
                 let (is_new, is_unsettled) = (new.contains(&item.key), unsettled.contains(&item.key));
                 let outcome = match &client {
                     Ok(client) => {

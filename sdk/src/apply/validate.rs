@@ -8,7 +8,7 @@ use std::{
 use serde_json::json;
 
 use super::{
-    desired::{Desired, DesiredObject},
+    desired::{Desired, DesiredObject, LazySpec},
     engine::{Engine, Owner},
     left_fields::{self, FieldPath},
     nulls,
@@ -33,6 +33,8 @@ pub(super) struct ValidObject {
     pub(super) step: u16,
     /// With its namespace settled and its mark on.
     pub(super) object: Object,
+    /// With it, the object lacks its spec.
+    spec: Option<LazySpec>,
     pub(super) rendering: Digest,
     pub(super) left_fields: Vec<FieldPath>,
     /// `None` until the CRD in the same set is served.
@@ -78,7 +80,7 @@ impl Engine<'_> {
             ..ValidSet::default()
         };
         let (mut faults, mut positions, mut resources) = (Vec::new(), HashMap::new(), HashMap::new());
-        for DesiredObject { side: asked_side, step, mut object } in desired.objects {
+        for DesiredObject { side: asked_side, step, mut object, spec } in desired.objects {
             let (side, mut id) = (self.owner.real_side(asked_side), object.id());
             if let Some(refusal) =
                 self.owner.manifests_refused.as_ref().filter(|_| side == Side::Hub && object.is_manifest)
@@ -115,6 +117,9 @@ impl Engine<'_> {
                 let message = format!("it is also given as {}. Remove one", set.objects[first].object.title());
                 faults.push(Error::stalled(Reason::INVALID_MANIFEST, message).about(object.title()));
             }
+            if let Some(LazySpec(make)) = &spec {
+                object.body["spec"] = make();
+            }
             let ignored = left_fields::ignored(&self.owner.ignore_fields, &key.id, &object.body);
             // A field that is no longer ignored has to be applied again, but a Job must not run again for that.
             let counted = (!ignored.is_empty() && !key.id.is_job()).then(|| json!(ignored));
@@ -125,7 +130,10 @@ impl Engine<'_> {
             }
             let left_fields = left_fields::of(&key.id, &object.body, &ignored);
             self.owner.mark(side).stamp(&mut object.body, Some(rendering));
-            set.objects.push(ValidObject { key, step, object, rendering, left_fields, resource });
+            if spec.is_some() {
+                object.body.map_mut().remove("spec");
+            }
+            set.objects.push(ValidObject { key, step, object, spec, rendering, left_fields, resource });
         }
         Error::gravest(faults).map_or(Ok(()), Err)?;
         for (index, rule) in self.owner.ignore_fields.iter().enumerate() {
@@ -184,6 +192,15 @@ impl ValidSet {
 }
 
 impl ValidObject {
+    /// A copy with its spec, if it is held without.
+    pub(super) fn completed(&self) -> Option<Box<Self>> {
+        let Self { key, step, object, spec, rendering, left_fields, resource } = self;
+        let (LazySpec(make), mut object) = (spec.as_ref()?, object.clone());
+        object.body["spec"] = make();
+        let (key, left_fields, resource) = (key.clone(), left_fields.clone(), resource.clone());
+        Some(Box::new(Self { key, step: *step, object, spec: None, rendering: *rendering, left_fields, resource }))
+    }
+
     pub(super) fn is_defined_by(&self, crd: &ObjectId) -> bool {
         self.resource
             .as_ref()

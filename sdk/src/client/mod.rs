@@ -16,4 +16,4 @@ pub(crate) mod shared_watch;
 mod throttle;
 mod token_file;
 pub(crate) mod transport;
-mod watch;
+pub(crate) mod watch;

@@ -25,6 +25,9 @@ use crate::model::{
 
 /// Small pages keep the peak of memory low.
 const PAGE: u32 = 200;
+const PAGE_BYTES: usize = 4 << 20;
+/// Custom resources may all be large, as the children of a roll-out are.
+const FIRST_CUSTOM_PAGE: u32 = 32;
 /// The server ends a watch after this long. One that stays silent for longer has been lost on the way.
 const LASTS_SECONDS: u32 = 290;
 pub(super) const LASTS: Duration = Duration::from_secs(LASTS_SECONDS as u64);
@@ -57,13 +60,14 @@ struct Metadata {
 }
 
 /// Delivers all that there is, from `Init` to `InitDone`, and returns the resource version to watch from.
-pub(super) async fn list(
+pub(crate) async fn list(
     transport: &Transport,
     query: &WatchQuery,
     mut deliver: impl FnMut(Event<Value>),
 ) -> Result<String> {
     deliver(Event::Init);
-    let mut params = list_params(query).limit(PAGE);
+    let may_be_large = query.detail == Detail::Whole && !query.resource.is_built_in();
+    let mut params = list_params(query).limit(if may_be_large { FIRST_CUSTOM_PAGE } else { PAGE });
     loop {
         let body = transport.fetch(query.resource.list(&query.namespace, &params, query.detail)?, None).await?;
         let Page { metadata, items } = serde_json::from_slice(&body).map_err(undecodable)?;
@@ -75,6 +79,8 @@ pub(super) async fn list(
             deliver(Event::InitDone);
             return Ok(resource_version);
         }
+        let fitting = PAGE_BYTES * params.limit.unwrap_or(PAGE) as usize / body.len();
+        params.limit = Some(fitting.clamp(1, PAGE as usize) as u32);
         params.continue_token = Some(metadata.r#continue);
     }
 }

@@ -1,6 +1,7 @@
 //! A cluster as one reconcile reads and writes it, and the register of targets.
 
 pub(crate) mod budget;
+pub(crate) mod cache;
 pub(crate) mod contention;
 pub(crate) mod direct_writes;
 pub(crate) mod generation;
@@ -10,7 +11,6 @@ pub(crate) mod kinds;
 mod large_inputs;
 pub(crate) mod read;
 pub(crate) mod read_log;
-mod scan;
 pub(crate) mod targets;
 mod unwatched;
 mod visit;

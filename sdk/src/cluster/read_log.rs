@@ -13,7 +13,8 @@ use crate::{
         listeners::{Listener, Listeners, Subscription, topic},
         request::{ApiRequest, optional},
         server::ApiServer,
-        shared_watch::Observer,
+        shared_watch::{Observer, WatchQuery},
+        watch,
     },
     model::{digest::Digest, error::Result, json::Json, object::ObjectId, secret::Scrubber},
 };
@@ -37,6 +38,7 @@ pub(crate) struct ReadLog {
     /// `None` outside a controller, where nothing undoes drift.
     pub(crate) direct_writes: Option<Mutex<DirectWrites>>,
     pub(super) seen: Mutex<Vec<Seen>>,
+    pub(super) seen_lists: Mutex<Vec<SeenList>>,
     /// `None` outside a controller's reconcile, where memory is not counted.
     pub(crate) share: Option<Arc<Share>>,
     pub(crate) large_inputs: Mutex<Vec<Arc<LargeInput>>>,
@@ -51,6 +53,14 @@ pub(super) struct Seen {
     pub(super) server: Arc<ApiServer>,
     pub(super) user: Option<Arc<str>>,
     pub(super) request: ApiRequest,
+    pub(super) state: Digest,
+}
+
+/// A list of metadata that a cache was checked against.
+#[derive(Clone)]
+pub(super) struct SeenList {
+    pub(super) server: Arc<ApiServer>,
+    pub(super) query: WatchQuery,
     pub(super) state: Digest,
 }
 
@@ -105,6 +115,19 @@ impl ReadLog {
                 return Ok(false);
             }
         }
+        let lists = self.seen_lists.lock().clone();
+        for SeenList { server, query, state } in lists {
+            let mut states = Vec::new();
+            let take = |event| {
+                if let Event::InitApply(object) = event {
+                    states.push(state_of_object(&object));
+                }
+            };
+            Box::pin(watch::list(&server.transport, &query, take)).await?;
+            if Digest::fold(states) != state {
+                return Ok(false);
+            }
+        }
         Ok(true)
     }
 }
@@ -114,10 +137,13 @@ pub(super) fn state_of(answer: &Value) -> Digest {
     // An empty list of metadata has null for its items.
     let is_list = answer["kind"].text().ends_with("List") && answer["metadata"]["uid"].is_null();
     let objects = if is_list { answer["items"].items() } else { std::slice::from_ref(answer) };
-    Digest::of(objects.iter().map(|object| &object["metadata"]).flat_map(|meta| {
-        let version = if meta["generation"].is_null() { "resourceVersion" } else { "generation" };
-        [&meta["uid"], &meta[version], &meta["labels"]]
-    }))
+    Digest::fold(objects.iter().map(state_of_object))
+}
+
+pub(super) fn state_of_object(object: &Value) -> Digest {
+    let meta = &object["metadata"];
+    let version = if meta["generation"].is_null() { "resourceVersion" } else { "generation" };
+    Digest::of([&meta["uid"], &meta[version], &meta["labels"]])
 }
 
 /// Wakes whoever read an object, and keeps nothing.

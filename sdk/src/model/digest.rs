@@ -17,6 +17,17 @@ impl Digest {
         for value in values {
             feed(&mut hash, value);
         }
+        Self::finish(hash)
+    }
+
+    /// Of a list, from those of its items.
+    pub(crate) fn fold(digests: impl IntoIterator<Item = Self>) -> Self {
+        let mut hash = Context::new(&SHA256);
+        digests.into_iter().for_each(|digest| hash.update(&digest.0.to_be_bytes()));
+        Self::finish(hash)
+    }
+
+    fn finish(hash: Context) -> Self {
         Self(hash.finish().as_ref().iter().take(8).fold(0, |sum, byte| sum << 8 | u64::from(*byte)))
     }
 }

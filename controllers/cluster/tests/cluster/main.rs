@@ -3,6 +3,7 @@
 mod credentials;
 mod discovery;
 mod holds;
+mod many;
 
 use fitout_testkit::*;
 

@@ -31,6 +31,20 @@ async fn one_fault_on_500_clusters_is_one_message_and_a_restart_repeats_nothing(
         hub.wait_for(KIND, ns, name, |it| it["status"]["pending"][0]["objects"] == 500).await;
     }
     assert!(scene.receiver.requests().is_empty());
+
+    // Changes come by the watch, and nothing is listed for them.
+    let mark = route.mark();
+    for objects in [501, 500] {
+        match objects {
+            501 => drop(hub.create(ns, probe("more", "Rejected", CAUSE)).await),
+            _ => hub.delete("Probe", ns, "more").await,
+        }
+        for name in ["slack", "pager"] {
+            hub.wait_for(KIND, ns, name, |it| it["status"]["pending"][0]["objects"] == objects).await;
+        }
+    }
+    let is_list = |request: &&Request| request.path.ends_with("/probes") && !request.is_watch();
+    assert_eq!(route.requests_since(mark).iter().filter(is_list).count(), 0);
     scene.set_clock(3600);
 
     let request = scene.message("slack", 1).await;
