@@ -1,5 +1,7 @@
 //! Reads the manifests of a `ManagedResource`.
 
+use std::fmt::Display;
+
 use fitout_health_checks::HealthChecks;
 use fitout_sdk::{Component, Context, Desired, Error, Manifests, Object, Rbac, Reason, Result, SecretData};
 use k8s_openapi::api::core::v1::ConfigMap;
@@ -66,26 +68,22 @@ impl Component for ManagedResources {
         for (index, object) in spec.objects.iter().enumerate() {
             manifests.add(&format!("spec.objects[{index}]"), object.clone())?;
         }
-        for (name, config_map) in &inputs.config_maps {
-            for (key, content) in files(config_map) {
-                manifests.read(&format!("ConfigMap {name}, key {key}"), content)?;
-            }
+        let mut empty = manifests.empty_files().to_vec();
+        empty.extend(spec.objects.is_empty().then(|| "spec.objects".to_owned()));
+        for (index, (name, config_map)) in inputs.config_maps.iter().enumerate() {
+            let field = format!("spec.configMapRefs[{index}]");
+            empty.extend(read_input(&mut manifests, &field, &format!("ConfigMap {name}"), files(config_map))?);
         }
         let public = manifests.count();
-        for (name, secret) in &inputs.secrets {
-            for (key, content) in secret.iter() {
-                manifests.read(&format!("Secret {name}, key {key}"), content.expose())?;
-            }
+        for (index, (name, secret)) in inputs.secrets.iter().enumerate() {
+            let field = format!("spec.secretRefs[{index}]");
+            let files = secret.iter().map(|(key, content)| (key, content.expose()));
+            empty.extend(read_input(&mut manifests, &field, &format!("Secret {name}"), files)?);
         }
 
         let mut desired = Desired::default();
         desired.target_namespace(&spec.target_namespace).guard_deletions();
-        let empty_secrets = inputs.secrets.iter().filter(|(_, secret)| secret.iter().next().is_none());
-        let empty_maps = inputs.config_maps.iter().filter(|(_, config_map)| files(config_map).next().is_none());
-        let empty_secrets = empty_secrets.map(|(name, _)| format!("Secret {name}"));
-        let empty_maps = empty_maps.map(|(name, _)| format!("ConfigMap {name}"));
-        let empty_inline = spec.objects.is_empty().then(|| "spec.objects".to_owned());
-        for input in empty_secrets.chain(empty_maps).chain(empty_inline).chain(manifests.empty_files().to_vec()) {
+        for input in empty {
             desired.empty_input(input);
         }
         if let Some(obstacle) = inputs.obstacle {
@@ -115,6 +113,24 @@ impl Component for ManagedResources {
         }
         Ok(desired)
     }
+}
+
+/// Returns the places in it that hold nothing. These go by its `field`: a roll-out or kustomize changes its name with its
+/// content, and a key that was always empty must not look newly so.
+fn read_input<'a>(
+    manifests: &mut Manifests,
+    field: &str,
+    input: &str,
+    files: impl Iterator<Item = (impl Display, &'a [u8])>,
+) -> Result<Vec<String>> {
+    let mut files = files.peekable();
+    let mut empty = Vec::from_iter(files.peek().is_none().then(|| field.to_owned()));
+    for (key, content) in files {
+        let before = manifests.count();
+        manifests.read(&format!("{input}, key {key}"), content)?;
+        empty.extend((manifests.count() == before).then(|| format!("{field}, key {key}")));
+    }
+    Ok(empty)
 }
 
 fn files(config_map: &ConfigMap) -> impl Iterator<Item = (&String, &[u8])> {

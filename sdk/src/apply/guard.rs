@@ -110,8 +110,8 @@ fn is_held(inventory: &Inventory, stale: &[InventoryKey], doomed: &[&InventoryKe
         (false, false) if key.id.is_namespace() => Fate::Leaves,
         (false, false) => Fate::Stays,
     };
-    let guarded = inventory.records.keys().filter(|key| inventory.is_guarded(key));
-    let mut objects = Vec::from_iter(guarded.map(|key| (inventory.age(key), fate(key))));
+    let guarded = Vec::from_iter(inventory.records.keys().filter(|key| inventory.is_guarded(key)));
+    let mut objects = Vec::from_iter(guarded.iter().map(|key| (inventory.age(key), fate(key))));
     if let Some(settled) = inventory.before {
         let added = objects.len().saturating_sub(settled as usize);
         objects
@@ -120,7 +120,15 @@ fn is_held(inventory: &Inventory, stale: &[InventoryKey], doomed: &[&InventoryKe
             .take(added)
             .for_each(|(age, _)| *age = Age::Unsettled);
     }
-    needs_confirmation(objects)
+    let namespaced = guarded.iter().zip(&objects).filter(|(key, _)| !key.id.namespace().is_empty());
+    is_emptied(&Vec::from_iter(namespaced.map(|(_, object)| *object))) || needs_confirmation(objects)
+}
+
+/// Whether nothing stays of these objects but what the change itself added. A ClusterRole or a CRD outlasts a mistyped
+/// namespace, and so says nothing of the rest.
+fn is_emptied(objects: &[(Age, Fate)]) -> bool {
+    objects.contains(&(Age::Settled, Fate::Deleted))
+        && !objects.iter().any(|(age, fate)| *fate == Fate::Stays && *age != Age::Unsettled)
 }
 
 /// Objects that are about to leave, for the guard to judge.
@@ -145,7 +153,7 @@ pub(super) enum Threshold {
 pub(super) fn cause(doubts: &[String]) -> String {
     const NAMED: usize = 3;
     match doubts {
-        [] => format!("it would delete the whole set, or more than {FEW} objects"),
+        [] => format!("it would delete the whole set, all its namespaced objects, or more than {FEW} objects"),
         _ => doubts[..doubts.len().min(NAMED)].join("; "),
     }
 }

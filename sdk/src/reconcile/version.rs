@@ -31,6 +31,12 @@ impl Context {
         self.draft.lock().version.wanted = Some(version.into());
     }
 
+    /// Sets `status.appliedVersion` of an object that has gone back to another version than the one it should run.
+    pub fn set_applied_version(&self, version: &str) {
+        let version = json!(self.presentable(version, LONGEST));
+        self.draft.lock().status["appliedVersion"] = version;
+    }
+
     /// Gives a component's set a version, unless it has one.
     pub(super) fn name_version(&self, desired: &mut Desired, spec: &Value) {
         let named = desired.version.take().or_else(|| self.draft.lock().version.wanted.clone());

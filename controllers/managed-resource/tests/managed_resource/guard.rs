@@ -145,3 +145,24 @@ async fn a_set_that_keeps_only_its_namespace_is_held() {
     assert_mentions(&lab.stalled("app", "PruneHeld").await, &[&format!("{own}/a")]);
     assert!(lab.east.get("ConfigMap", &own, "a").await.is_some());
 }
+
+#[tokio::test]
+async fn a_set_that_keeps_only_a_cluster_role_is_held() {
+    let lab = Lab::start("role").await;
+    let typo = lab.east.namespace("role-typo").await;
+    let role =
+        json!({"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "ClusterRole", "metadata": {"name": lab.ns}});
+    let objects = [role.clone(), config_map("a", "v")];
+    lab.settle("app", json!(objects)).await;
+    lab.spec("app", json!({"objects": objects, "targetNamespace": typo})).await;
+    assert_mentions(&lab.stalled("app", "PruneHeld").await, &[&format!("{}/a", lab.ns)]);
+    lab.hub.patch(KIND, lab.ns, "app", json!({"spec": {"targetNamespace": lab.ns}})).await;
+    lab.ready("app").await;
+
+    lab.want("app", json!([role])).await;
+    let message = lab.stalled("app", "PruneHeld").await;
+    assert_eq!(lab.config_maps().await, ["a"]);
+    confirm(&lab, &message).await;
+    lab.ready("app").await;
+    assert!(lab.config_maps().await.is_empty());
+}
