@@ -5,13 +5,15 @@ use serde_json::{Value, json};
 use super::managed_fields::{entries, is_ours, select, selects};
 use crate::model::{json::Json, names};
 
+const HELM: &str = "helm";
+
 /// Tools that hold a whole manifest. Other managers are controllers, or people changing single fields.
 const APPLIERS: [&str; 8] = [
     names::FIELD_MANAGER,
     "kubectl",
     "kubectl-create",
     "kubectl-client-side-apply",
-    "helm",
+    HELM,
     "helm-controller",
     "kustomize-controller",
     "argocd-controller",
@@ -76,6 +78,19 @@ impl<'a> PreviousAppliers<'a> {
         self.entries.iter().for_each(|entry| json_patch::merge(&mut fields, &entry["fieldsV1"]));
         fields
     }
+}
+
+/// For an object of a Helm release, its `managedFields` with ours folded into Helm's.
+///
+/// Helm does not force its upgrades, so each field that we still held would fail one, and none could be removed.
+pub(super) fn handed_to_helm(live: &Value) -> Option<Value> {
+    live["metadata"]["annotations"]["meta.helm.sh/release-name"].as_str()?;
+    let mut handed = entries(live).iter().find(|entry| is_ours(entry))?.clone();
+    handed["manager"] = json!(HELM);
+    let is_helms = |entry: &&Value| ["manager", "operation", "subresource"].iter().all(|key| entry[key] == handed[key]);
+    let (helms, others): (Vec<_>, Vec<_>) = entries(live).iter().filter(|entry| !is_ours(entry)).partition(is_helms);
+    helms.iter().for_each(|entry| json_patch::merge(&mut handed["fieldsV1"], &entry["fieldsV1"]));
+    Some(others.into_iter().cloned().chain([handed]).collect())
 }
 
 /// Takes what `wanted` names out of a set of managed fields, so that it can be removed once it leaves the manifest.

@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
+    adopt,
     cache::LiveObject,
     change_set::Action,
     decide::{Decision, Facts, Intent, Unwanted, decide},
@@ -44,6 +45,15 @@ pub(super) struct Leaving {
 }
 
 impl Leaving {
+    /// The patch that leaves no trace of its owner.
+    async fn orphaning(&self) -> Result<serde_json::Value> {
+        let mut patch = mark::removal();
+        if let Some(entries) = self.client.peek(&self.key.id).await?.as_ref().and_then(adopt::handed_to_helm) {
+            patch["metadata"]["managedFields"] = entries;
+        }
+        Ok(patch)
+    }
+
     pub(super) fn decision(&self) -> Decision {
         let unwanted = Unwanted { has_heir: self.heir.is_some(), is_spared: self.is_spared, is_held: self.is_held };
         decide(Facts {
@@ -241,7 +251,7 @@ impl Engine<'_> {
             let (action, done) = match leaving.decision() {
                 Decision::Delete => (Action::Delete, client.delete(id, live).await),
                 Decision::Keep => {
-                    let patch = if leaving.is_orphaned { mark::removal() } else { client.mark.keeping() };
+                    let patch = if leaving.is_orphaned { leaving.orphaning().await? } else { client.mark.keeping() };
                     (Action::Keep, client.release(id, live, patch).await.map(|()| true))
                 }
                 Decision::HandOver => {
