@@ -134,6 +134,12 @@ impl Installer<'_> {
         }
     }
 
+    /// Whether the release's namespace is known to be missing, and is not to be created.
+    pub async fn lacks_namespace(&self) -> bool {
+        let id = ObjectId::new("v1", "Namespace", "", &self.addon.spec.target_namespace);
+        !self.addon.spec.create_namespace && matches!(self.target.peek(&id).await, Ok(None))
+    }
+
     async fn wants_namespace(&self, id: &ObjectId) -> Result<bool> {
         let is_its_own = self.addon.spec.shared.cluster_ref.is_none() && id.name() == self.ctx.id().namespace();
         Ok(self.addon.spec.create_namespace && !is_its_own && self.is_free(id, false).await?)

@@ -8,10 +8,10 @@ use serde_json::json;
 use crate::{
     api::Addon,
     hooks::{Event, has_hooks},
-    record::{Operation, Record, Release, Stage},
+    record::{Operation, Record, Release, Stage, identity},
     renderer::{Inputs, Renderer},
     rendering::Rendering,
-    take_over::{HelmRecord, is_running},
+    take_over::{HelmRecord, Presence, is_running},
     values::Values,
 };
 
@@ -68,7 +68,7 @@ impl Planner {
             None => self.change(stored, &inputs).await?,
         };
         (record.current.source, record.current.fetched) = (source, fetched);
-        record.uid = addon.uid().unwrap_or_default();
+        record.cluster = identity(addon, target).await?;
         if stored != Some(&record) {
             record.store(ctx).await?;
         }
@@ -153,6 +153,10 @@ impl Planner {
             && let Some(helm) = HelmRecord::find(addon, target).await?
         {
             helm.check_may_take_over(addon)?;
+            if !helm.has_installed(addon, target).await? {
+                let rendering = self.renderer.render(inputs, Operation::Install).await?;
+                return Ok((Operation::Install, rendering, Some(helm.namespace)));
+            }
             let rendering = self.renderer.render(inputs, Operation::TakeOver).await?;
             return Ok((Operation::TakeOver, helm.reuse(rendering, inputs)?, Some(helm.namespace)));
         }
@@ -177,12 +181,30 @@ impl Inputs<'_> {
     }
 }
 
-/// The stored record, unless it is a predecessor's whose release has since gone back to Helm.
+/// The stored record. One from a predecessor or of another cluster is first squared with what is running.
 async fn own_record(addon: &Addon, target: &Cluster, ctx: &Context) -> Result<Option<Record>> {
-    let Some(record) = Record::load(ctx).await? else { return Ok(None) };
-    let is_inherited = Some(&record.uid) != addon.metadata.uid.as_ref() && record.helm_record.is_none();
-    let is_outdated = is_inherited && HelmRecord::find(addon, target).await?.is_some();
-    Ok((!is_outdated).then_some(record))
+    let Some(mut record) = Record::load(ctx).await? else { return Ok(None) };
+    let (uid, cluster) = (addon.uid().unwrap_or_default(), identity(addon, target).await?);
+    let has_moved = record.has_moved(cluster.as_deref());
+    if record.uid == uid && !has_moved {
+        return Ok(Some(record));
+    }
+    // The release has gone back to Helm since.
+    if (has_moved || record.helm_record.is_none()) && HelmRecord::find(addon, target).await?.is_some() {
+        return Ok(None);
+    }
+    let mut presence = Presence::default();
+    if let Some(applied) = record.last_applied()
+        && let Some(rendering) = Rendering::load(&applied.rendering, ctx).await?
+    {
+        presence = Presence::of(&rendering, &applied.namespace, target).await?;
+    }
+    if presence.found.is_empty() && (has_moved || presence.sought > 0) {
+        record.install_again();
+    }
+    (record.uid, record.cluster) = (uid, cluster);
+    record.store(ctx).await?;
+    Ok(Some(record))
 }
 
 /// It saves a write.

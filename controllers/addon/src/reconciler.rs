@@ -36,7 +36,14 @@ impl Reconciler for Addons {
         let health_checks = HealthChecks::compile(&addon.spec.health_checks)?;
         let target = ctx.target().await?;
         let Plan { record, rendering, problem, empty_inputs } = self.planner.plan(addon, &target, ctx).await?;
-        Installer { addon, ctx, target, health_checks, problem, empty_inputs }.install(record, rendering).await
+        let is_new = !record.current.was_applied;
+        let installer = Installer { addon, ctx, target, health_checks, problem, empty_inputs };
+        match installer.install(record, rendering).await {
+            Err(error) if is_new && installer.lacks_namespace().await => {
+                Err(error.remedy(format!("To have {} created, set spec.createNamespace", addon.spec.target_namespace)))
+            }
+            installed => installed,
+        }
     }
 
     async fn before_removal(&self, addon: &Addon, ctx: &Context, departure: Departure) -> Result<()> {

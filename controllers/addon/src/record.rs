@@ -1,11 +1,11 @@
 //! What an Addon has rendered, and how far its last change has come. It is state, so a backup keeps it.
 
-use fitout_sdk::{ContentId, Context, Error, Reason, Result, checksum};
+use fitout_sdk::{Cluster, ContentId, Context, Error, Reason, Result, checksum};
 use fitout_source::Fetched;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{hooks::Event, progress::Progress};
+use crate::{api::Addon, hooks::Event, progress::Progress};
 
 const STATE: &str = "release";
 const VERSION: u32 = 1;
@@ -18,6 +18,8 @@ pub struct Record {
     version: u32,
     /// Of the Addon that wrote it, which a restore or a successor does not have.
     pub uid: String,
+    /// The identity of the target that it tells of. The hub has none here.
+    pub cluster: Option<String>,
     pub current: Release,
     /// Those that were applied before it, oldest first.
     earlier: Vec<Release>,
@@ -109,11 +111,26 @@ impl Record {
         Self {
             version: VERSION,
             uid: uid.into(),
+            cluster: former.and_then(|former| former.cluster.clone()),
             current: release,
             earlier,
             change: Change { operation, stage: Stage::HooksBefore, progress },
             helm_record: former.and_then(|former| former.helm_record.clone()),
         }
+    }
+
+    /// For a cluster that has none of its objects. The rendering stays, since restored data may need its passwords.
+    pub fn install_again(&mut self) {
+        let progress = Progress::new(checksum(&json!([self.change.progress.run])));
+        self.change = Change { operation: Operation::Install, stage: Stage::HooksBefore, progress };
+        self.current.was_applied = false;
+        self.earlier.clear();
+        self.helm_record = None;
+    }
+
+    /// Whether it tells of another cluster than the one with this identity.
+    pub fn has_moved(&self, cluster: Option<&str>) -> bool {
+        self.cluster.is_some() && self.cluster.as_deref() != cluster
     }
 
     /// Oldest first.
@@ -129,6 +146,14 @@ impl Record {
     /// All that it needs of the store.
     pub fn content(&self) -> Vec<ContentId> {
         self.releases().flat_map(|release| [release.fetched.content.clone(), release.rendering.clone()]).collect()
+    }
+}
+
+/// What [`Record::cluster`] holds for this Addon now.
+pub async fn identity(addon: &Addon, target: &Cluster) -> Result<Option<String>> {
+    match addon.spec.shared.cluster_ref {
+        Some(_) => target.identity().await.map(Some),
+        None => Ok(None),
     }
 }
 

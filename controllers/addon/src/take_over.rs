@@ -1,6 +1,6 @@
 //! A release that is on the cluster already: Helm's, or one that another tool has applied.
 
-use std::io::Read;
+use std::{collections::BTreeSet, io::Read};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fitout_helm::Release;
@@ -8,18 +8,22 @@ use fitout_sdk::{Cluster, Context, Error, ObjectId, Reason, Result, SecretValue,
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
-use crate::{api::Addon, record::Record, renderer::Inputs, rendering::Rendering};
+use crate::{api::Addon, record::Record, renderer::Inputs, rendering::Rendering, values::differences};
 
 const HELM_RETIRED: Reason = Reason::new("HelmRecordRetired");
 const MOST_UNPACKED: u64 = 64 << 20;
+/// Each is held in memory, and Helm keeps no more unless it is told to.
+const MOST_OLDER: usize = 9;
 /// How many objects are looked at, to tell whether a release is running.
 const SAMPLE: usize = 9;
 
-/// The newest revision in Helm's record of a release.
+/// The revisions of a Helm release whose objects may be running.
 pub struct HelmRecord {
     /// Where its Secrets are.
     pub namespace: String,
-    revision: Revision,
+    newest: Revision,
+    /// If that one failed: those before it, back to the last that succeeded.
+    older: Vec<Revision>,
 }
 
 #[derive(Default, Deserialize)]
@@ -41,6 +45,7 @@ struct Info {
 #[derive(Default, Deserialize)]
 struct Chart {
     metadata: Metadata,
+    values: Option<Map<String, Value>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -55,6 +60,38 @@ struct Hook {
     manifest: String,
 }
 
+impl Revision {
+    fn has_failed(&self) -> bool {
+        !["deployed", "superseded", "uninstalled"].contains(&self.info.status.as_str())
+    }
+
+    fn rendering(&self, name: &str) -> Result<Rendering> {
+        let hooks = self.hooks.iter().flatten().map(|it| format!("---\n# Source: {}\n{}\n", it.path, it.manifest));
+        let output = format!("{}\n{}", self.manifest, String::from_iter(hooks));
+        Rendering::parse(&output, Release { name, namespace: &self.namespace })
+    }
+
+    /// How it differs from what the Addon asks for. `None` if it does not.
+    fn difference(&self, inputs: &Inputs<'_>) -> Option<String> {
+        const SHOWN: usize = 5;
+        let Metadata { name, version } = &self.chart.metadata;
+        // Flux adds the digest of an OCI chart to its version.
+        let plain = |version: &str| version.trim_start_matches('v').split('+').next().map(str::to_owned);
+        let wanted = inputs.addon.spec.source.chart.as_ref();
+        if !wanted.is_some_and(|wanted| wanted.name == *name && plain(&wanted.version) == plain(version)) {
+            return Some(format!("is of the chart {name} {version}"));
+        }
+        let none = Map::new();
+        let (defaults, theirs) = (self.chart.values.as_ref().unwrap_or(&none), self.config.as_ref().unwrap_or(&none));
+        let mut places = differences(defaults, [theirs, &inputs.values.merged]);
+        if places.len() > SHOWN {
+            places.truncate(SHOWN);
+            places.push("and more".into());
+        }
+        (!places.is_empty()).then(|| format!("has other values for {}", places.join(", ")))
+    }
+}
+
 impl HelmRecord {
     pub async fn find(addon: &Addon, target: &Cluster) -> Result<Option<Self>> {
         let (name, namespace) = (addon.release_name(), &addon.spec.target_namespace);
@@ -65,19 +102,47 @@ impl HelmRecord {
         }
         let number = |secret: &Value| secret["metadata"]["labels"]["version"].as_str()?.parse::<u32>().ok();
         secrets.sort_by_key(number);
+        let mut found: Option<Self> = None;
         for secret in secrets.iter().rev() {
             let revision = decode(secret)?;
-            if revision.namespace == *namespace {
-                let namespace = ObjectId::in_json(secret).namespace().to_owned();
-                return Ok((revision.info.status != "uninstalled").then_some(Self { namespace, revision }));
+            if revision.namespace != *namespace {
+                continue;
+            }
+            if revision.info.status == "uninstalled" {
+                break;
+            }
+            let has_failed = revision.has_failed();
+            match &mut found {
+                Some(found) => found.older.push(revision),
+                None => {
+                    let namespace = ObjectId::in_json(secret).namespace().to_owned();
+                    found = Some(Self { namespace, newest: revision, older: Vec::new() });
+                }
+            }
+            if !has_failed || found.as_ref().is_some_and(|found| found.older.len() == MOST_OLDER) {
+                break;
             }
         }
-        Ok(None)
+        Ok(found)
+    }
+
+    /// Newest first.
+    fn revisions(&self) -> impl Iterator<Item = &Revision> {
+        [&self.newest].into_iter().chain(&self.older)
+    }
+
+    /// False if Helm failed before it wrote any object, so that the install hooks are still to come.
+    pub async fn has_installed(&self, addon: &Addon, target: &Cluster) -> Result<bool> {
+        if !self.revisions().all(Revision::has_failed) {
+            return Ok(true);
+        }
+        let rendering = self.newest.rendering(&addon.release_name())?;
+        Ok(!Presence::of(&rendering, &self.newest.namespace, target).await?.found.is_empty())
     }
 
     pub fn check_may_take_over(&self, addon: &Addon) -> Result<()> {
         let release = format!("the Helm release {}/{}", addon.spec.target_namespace, addon.release_name());
-        let status = &self.revision.info.status;
+        let status = &self.newest.info.status;
         if !addon.spec.shared.lifecycle.adopt {
             let field = adopt_field(addon);
             return Err(Error::stalled(Reason::CONFLICT, format!("{release} exists. To take it over, set {field}")));
@@ -91,30 +156,31 @@ impl HelmRecord {
 
     /// With the same chart and values, the release's own objects take the place of those that were just rendered.
     pub fn reuse(&self, mut rendering: Rendering, inputs: &Inputs<'_>) -> Result<Rendering> {
-        let Revision { namespace, info, chart, config, manifest, hooks } = &self.revision;
-        let hooks = hooks.iter().flatten().map(|hook| format!("---\n# Source: {}\n{}\n", hook.path, hook.manifest));
-        let output = format!("{manifest}\n{}", String::from_iter(hooks));
-        let theirs = Rendering::parse(&output, Release { name: &inputs.addon.release_name(), namespace })?;
-
-        let wanted = inputs.addon.spec.source.chart.as_ref();
-        // Flux adds the digest of an OCI chart to its version.
-        let version = |version: &str| version.trim_start_matches('v').split('+').next().map(str::to_owned);
-        let is_same_chart = wanted.is_some_and(|wanted| {
-            wanted.name == chart.metadata.name && version(&wanted.version) == version(&chart.metadata.version)
-        });
-        if info.status == "deployed" && is_same_chart && config.clone().unwrap_or_default() == inputs.values.merged {
-            (rendering.objects, rendering.hooks) = (theirs.objects, theirs.hooks);
-            return Ok(rendering);
+        let (name, namespace) = (inputs.addon.release_name(), &self.newest.namespace);
+        let same = self.revisions().find(|revision| revision.difference(inputs).is_none());
+        let mut theirs = Vec::new();
+        for revision in self.revisions() {
+            theirs.extend(revision.rendering(&name)?.objects.iter().map(|object| object.id_in(namespace)));
         }
-        let Metadata { name, version } = &chart.metadata;
-        rendering.notes.push(format!(
-            "Helm's release was {}, at {name} {version} with its own values. These differ, so the chart was rendered \
-             anew and no hook ran",
-            info.status
-        ));
-        let ours = Vec::from_iter(rendering.objects.iter().map(|object| object.id_in(namespace)));
-        let left = theirs.objects.iter().map(|object| object.id_in(namespace)).filter(|id| !ours.contains(id));
-        rendering.notes.extend(left.map(|id| format!("{id} was in Helm's release, and is left with no owner")));
+        if let Some(same) = same {
+            let Rendering { objects, hooks, .. } = same.rendering(&name)?;
+            (rendering.objects, rendering.hooks) = (objects, hooks);
+        } else if let Some(difference) = self.newest.difference(inputs) {
+            let note = format!("Helm's release {difference}, so the chart was rendered anew and no hook ran");
+            rendering.notes.push(note);
+        }
+        let ours = BTreeSet::from_iter(rendering.objects.iter().map(|object| object.id_in(namespace)));
+        let (shared, left): (BTreeSet<_>, BTreeSet<_>) = theirs.into_iter().partition(|id| ours.contains(id));
+        let chart = &self.newest.chart.metadata.name;
+        let is_other_chart = inputs.addon.spec.source.chart.as_ref().is_some_and(|wanted| wanted.name != *chart);
+        if same.is_none() && is_other_chart && shared.is_empty() && !left.is_empty() {
+            let message = format!(
+                "the Helm release {namespace}/{name} is of the chart {chart}, and shares no object with this one. \
+                 Correct spec.chart, or choose another spec.releaseName"
+            );
+            return Err(Error::stalled(Reason::CONFLICT, message));
+        }
+        rendering.notes.extend(left.iter().map(|id| format!("{id} was in Helm's release, and is left with no owner")));
         Ok(rendering)
     }
 }
@@ -133,17 +199,31 @@ pub async fn retire_helm_record(record: &mut Record, target: &Cluster, ctx: &Con
     record.store(ctx).await
 }
 
+/// How much of a sample of a rendering is on the cluster.
+#[derive(Default)]
+pub struct Presence {
+    pub sought: usize,
+    pub found: Vec<Value>,
+}
+
+impl Presence {
+    pub async fn of(rendering: &Rendering, namespace: &str, target: &Cluster) -> Result<Self> {
+        const KEPT: [&str; 4] = ["CustomResourceDefinition", "Namespace", "PersistentVolumeClaim", "PersistentVolume"];
+        // What an uninstall keeps says nothing.
+        let telling = rendering.objects.iter().filter(|it| it.annotation("helm.sh/resource-policy").is_none());
+        let ids = telling.map(|it| it.id_in(namespace)).filter(|id| !KEPT.contains(&id.kind()));
+        let (sample, mut found) = (Vec::from_iter(ids.take(SAMPLE)), Vec::new());
+        for id in &sample {
+            found.extend(target.peek(id).await?);
+        }
+        Ok(Self { sought: sample.len(), found })
+    }
+}
+
 /// Whether most of a rendering is on the cluster: another tool has applied it, or the hub was lost.
 pub async fn is_running(rendering: &Rendering, addon: &Addon, target: &Cluster) -> Result<bool> {
-    const KEPT: [&str; 4] = ["CustomResourceDefinition", "Namespace", "PersistentVolumeClaim", "PersistentVolume"];
-    // What an uninstall keeps says nothing.
-    let telling = rendering.objects.iter().filter(|it| it.annotation("helm.sh/resource-policy").is_none());
-    let ids = telling.map(|it| it.id_in(&addon.spec.target_namespace)).filter(|id| !KEPT.contains(&id.kind()));
-    let (sample, mut found) = (Vec::from_iter(ids.take(SAMPLE)), Vec::new());
-    for id in &sample {
-        found.extend(target.peek(id).await?);
-    }
-    if 2 * found.len() <= sample.len() {
+    let Presence { sought, found } = Presence::of(rendering, &addon.spec.target_namespace, target).await?;
+    if 2 * found.len() <= sought {
         return Ok(false);
     }
     let is_unmarked =

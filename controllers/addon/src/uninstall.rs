@@ -7,7 +7,7 @@ use crate::{
     api::{Addon, Facts},
     hooks::{Event, Hooks},
     progress::{Progress, Uninstall, UninstallStage as Stage},
-    record::Record,
+    record::{Record, identity},
     rendering::Rendering,
 };
 
@@ -47,7 +47,11 @@ async fn begin(addon: &Addon, ctx: &Context) -> Result<Option<Uninstall>> {
         return Ok(None);
     }
     let record = Record::load(ctx).await.map_err(|error| error.remedy(WAY_OUT))?;
-    let release = record.as_ref().and_then(Record::last_applied).filter(|release| release.has_delete_hooks);
+    let Some(record) = record else { return Ok(None) };
+    let release = record.last_applied().filter(|release| release.has_delete_hooks);
+    if release.is_some() && record.has_moved(identity(addon, &ctx.target().await?).await?.as_deref()) {
+        return Ok(None);
+    }
     Ok(release.map(|release| Uninstall {
         rendering: release.rendering.clone(),
         namespace: release.namespace.clone(),

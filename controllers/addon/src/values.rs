@@ -1,5 +1,7 @@
 //! The values of an Addon, merged as Helm merges its `--values`.
 
+use std::collections::BTreeSet;
+
 use fitout_sdk::{Context, Error, Manifests, Reason, Result, SecretValue};
 use k8s_openapi::api::core::v1::ConfigMap;
 use serde_json::{Map, Value};
@@ -7,6 +9,8 @@ use serde_json::{Map, Value};
 use crate::api::{AddonSpec, ValuesFrom};
 
 const USUAL_KEY: &str = "values.yaml";
+/// What `helm get values` prints first, which YAML takes for a key.
+const HEADINGS: [&str; 2] = ["USER-SUPPLIED VALUES", "COMPUTED VALUES"];
 /// Masking a count of replicas would shred every version and line number.
 const SHORTEST_NUMBER: usize = 4;
 
@@ -82,6 +86,40 @@ fn merge(base: &mut Map<String, Value>, over: Map<String, Value>) {
             (Some(Value::Object(base)), Value::Object(over)) => merge(base, over),
             (_, value) => _ = base.insert(key, value),
         }
+    }
+}
+
+/// The places at which two sets of values differ for a chart with these defaults.
+pub fn differences(defaults: &Map<String, Value>, sets: [&Map<String, Value>; 2]) -> Vec<String> {
+    let [one, other] = sets.map(|set| {
+        let mut effective = defaults.clone();
+        merge(&mut effective, set.clone());
+        effective.retain(|key, _| !HEADINGS.contains(&key.as_str()));
+        effective
+    });
+    unequal(&one, &other)
+}
+
+fn unequal(one: &Map<String, Value>, other: &Map<String, Value>) -> Vec<String> {
+    let places = |key: &String| match (one.get(key), other.get(key)) {
+        (Some(Value::Object(one)), Some(Value::Object(other))) => {
+            Vec::from_iter(unequal(one, other).into_iter().map(|place| format!("{key}.{place}")))
+        }
+        (Some(one), Some(other)) if is_same(one, other) => Vec::new(),
+        _ => vec![key.clone()],
+    };
+    BTreeSet::from_iter(one.keys().chain(other.keys())).into_iter().flat_map(places).collect()
+}
+
+/// Helm reads each number as a float, and records `1.0` as `1`.
+fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(one), Value::Number(other)) if one.is_f64() || other.is_f64() => one.as_f64() == other.as_f64(),
+        (Value::Array(one), Value::Array(other)) => {
+            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_same(one, other))
+        }
+        (Value::Object(one), Value::Object(other)) => unequal(one, other).is_empty(),
+        _ => one == other,
     }
 }
 

@@ -66,7 +66,101 @@ async fn a_release_with_other_values_is_rendered_anew_and_what_it_leaves_is_name
     let chart = lab.publish("1.0.0", &[("templates/a.yaml", &settings), ("templates/b.yaml", &extra)]).await;
     lab.helm(&["install", "app", chart.to_str().unwrap(), "--set=extra=true"]).await.success();
     let addon = lab.settle("app", "1.0.0", json!({"adopt": true})).await;
-    assert_mentions(&addon["status"]["notes"].to_string(), &["rendered anew", "/extra was in Helm's release"]);
+    assert_mentions(
+        &addon["status"]["notes"].to_string(),
+        &["other values for extra", "rendered anew", "/extra was in Helm's release"],
+    );
     assert_eq!(lab.data("settings").await["upgrade"], "true");
     lab.live("ConfigMap", "extra").await;
+}
+
+const PASSWORD: &str =
+    r#"{apiVersion: v1, kind: Secret, metadata: {name: app}, stringData: {password: "{{ randAlphaNum 20 }}"} }"#;
+
+#[tokio::test]
+async fn helm_can_change_and_remove_fields_of_what_was_handed_back() {
+    let lab = Lab::start("hand-back").await;
+    let settings =
+        config_map("settings", &["size: '{{ .Values.size }}'", "{{ if not .Values.lean }}spare: x{{ end }}"]);
+    let chart = lab.publish("1.0.0", &[("templates/a.yaml", &settings)]).await;
+    let chart = chart.to_str().unwrap();
+    lab.settle("app", "1.0.0", json!({"values": {"size": 1}, "deletionPolicy": "Orphan"})).await;
+    lab.remove("app").await;
+    lab.helm(&["install", "app", chart, "--set=size=1", "--take-ownership", "--force-conflicts"]).await.success();
+    lab.helm(&["upgrade", "app", chart, "--set=size=2,lean=true"]).await.success();
+    assert_eq!(lab.data("settings").await, json!({"size": "2"}));
+}
+
+#[tokio::test]
+async fn a_password_outlasts_a_failed_upgrade_and_values_that_differ_only_in_form() {
+    let lab = Lab::start("same-in-effect").await;
+    let bad = format!("{{{{ if .Values.bad }}}}\n{}{{{{ end }}}}", hook("ConfigMap", "Bad_Name", "pre-upgrade"));
+    let files = [("values.yaml", "size: small"), ("templates/a.yaml", PASSWORD), ("templates/b.yaml", &bad)];
+    let chart = lab.publish("1.0.0", &files).await;
+    let chart = chart.to_str().unwrap();
+    lab.helm(&["install", "app", chart, "--set=ratio=2"]).await.success();
+    let printed = lab.helm(&["get", "values", "app"]).await.stdout;
+    assert_mentions(&lab.helm(&["upgrade", "app", chart, "--set=bad=true"]).await.stderr, &["UPGRADE FAILED"]);
+    let before = lab.live("Secret", "app").await["data"].take();
+
+    lab.hub.apply_secret(lab.ns, "values", &[("values.yaml", printed.replace('2', "2.0"))]).await;
+    let spec = json!({"adopt": true, "values": {"size": "small"}, "valuesFrom": [{"secretRef": {"name": "values"}}]});
+    let addon = lab.settle("app", "1.0.0", spec).await;
+    assert_eq!(addon["status"]["notes"], Value::Null);
+    assert_eq!(lab.live("Secret", "app").await["data"], before);
+}
+
+#[tokio::test]
+async fn a_release_of_another_chart_is_refused_and_one_that_never_started_is_installed() {
+    let lab = Lab::start("no-take-over").await;
+    let name = "'{{ .Values.hook | default \"first\" }}'";
+    let files = [("templates/a.yaml", PASSWORD), ("templates/b.yaml", &hook("ConfigMap", name, "pre-install"))];
+    let chart = lab.publish("1.0.0", &files).await;
+    let (folder, settings) = (scratch_dir(), config_map("settings", &["key: value"]));
+    let metadata = "{apiVersion: v2, name: other, version: 1.0.0}";
+    let other = write_chart(folder.path(), "1.0.0", &[("Chart.yaml", metadata), ("templates/a.yaml", &settings)]);
+    lab.helm(&["install", "app", other.to_str().unwrap()]).await.success();
+    let mark = lab.to_east.mark();
+    lab.want("app", "1.0.0", json!({"adopt": true})).await;
+    assert_mentions(&lab.not_ready("app", "Conflict").await, &["is of the chart other", "spec.chart"]);
+    lab.to_east.assert_no_writes_since(mark);
+
+    let failed = lab.helm(&["install", "second", chart.to_str().unwrap(), "--set=hook=Bad_Name"]).await;
+    assert_mentions(&failed.stderr, &["INSTALLATION FAILED"]);
+    lab.settle("app", "1.0.0", json!({"adopt": true, "releaseName": "second"})).await;
+    assert_eq!(lab.hooks_since(mark), ["ConfigMap/first"]);
+    assert_eq!(lab.east.names("Secret", lab.ns).await, ["app", "sh.helm.release.v1.app.v1"]);
+}
+
+#[tokio::test]
+async fn a_cluster_that_has_none_of_the_release_gets_its_install_hooks_and_the_same_password() {
+    let lab = Lab::start("rebuilt").await;
+    let files = [("templates/a.yaml", PASSWORD), ("templates/b.yaml", &hook("ConfigMap", "first", "pre-install"))];
+    lab.publish("1.0.0", &files).await;
+    let spec = json!({"adopt": true, "deletionPolicy": "Orphan"});
+    lab.settle("app", "1.0.0", spec.clone()).await;
+    let password = lab.live("Secret", "app").await["data"].take();
+
+    lab.remove("app").await;
+    lab.east.delete("Secret", lab.ns, "app").await;
+    let mark = lab.to_east.mark();
+    lab.settle("app", "1.0.0", spec).await;
+    assert_eq!(lab.hooks_since(mark), ["ConfigMap/first"]);
+    assert_eq!(lab.live("Secret", "app").await["data"], password);
+
+    lab.controller.register_target("east", lab.hub).await;
+    let message = lab.not_ready("app", "ClusterChanged").await;
+    let (_, command) = message.split_once("kubectl ").unwrap();
+    lab.hub.kubectl(&Vec::from_iter(command.split(' '))).await;
+    lab.ready("app").await;
+    assert!(lab.hub.get("ConfigMap", lab.ns, "first").await.is_some());
+    assert_eq!(lab.hub.wait_exists("Secret", lab.ns, "app").await["data"], password);
+}
+
+#[tokio::test]
+async fn a_missing_namespace_names_the_field_that_creates_it() {
+    let lab = Lab::start("no-namespace").await;
+    lab.publish("1.0.0", &[("templates/a.yaml", PASSWORD)]).await;
+    lab.want("app", "1.0.0", json!({"targetNamespace": format!("{}-missing", lab.ns)})).await;
+    lab.says("app", "set spec.createNamespace").await;
 }
