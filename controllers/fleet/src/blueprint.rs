@@ -1,6 +1,6 @@
 //! A template with its overrides, and the spec that it gives each cluster's child.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fitout_sdk::{Error, Reason, Result, checksum};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
@@ -12,6 +12,8 @@ use crate::{
     api::{FleetRolloutSpec, Override},
     message::excerpt,
 };
+
+const OPENING: &str = "${cluster.";
 
 pub type Labels = BTreeMap<String, String>;
 
@@ -48,13 +50,28 @@ pub struct Blueprint {
     pub digest: String,
     pub source: Source,
     selectors: Vec<Selector>,
+    /// What follows each `${cluster.` in it, such as `name`.
+    fields: BTreeSet<String>,
 }
 
 impl Blueprint {
     pub fn new(source: Source) -> Result<Self> {
         let selectors = source.overrides.iter().enumerate();
         let selectors = selectors.map(|(at, one)| selector(&format!("spec.overrides[{at}]"), &one.cluster_selector));
-        Ok(Self { digest: checksum(&json!(source)), selectors: selectors.collect::<Result<_>>()?, source })
+        let selectors = selectors.collect::<Result<_>>()?;
+        let text = serde_json::to_string(&source).unwrap_or_default();
+        let fields = text.split(OPENING).skip(1).filter_map(|rest| Some(rest.split_once('}')?.0.to_owned())).collect();
+        Ok(Self { digest: checksum(&json!(source)), selectors, fields, source })
+    }
+
+    /// All of a cluster that its spec depends on. Clusters with the same key get the same spec.
+    pub fn key(&self, cluster: &str, labels: &Labels) -> String {
+        let overrides = Vec::from_iter(self.selectors.iter().map(|selector| selector.matches(labels)));
+        let values = self.fields.iter().map(|field| match field.strip_prefix("labels.") {
+            Some(key) => labels.get(key).map(String::as_str),
+            None => Some(cluster),
+        });
+        json!([overrides, Vec::from_iter(values)]).to_string()
     }
 
     /// The spec for one cluster, without its `clusterRef`.
@@ -122,7 +139,6 @@ fn expand_all(value: &mut Value, subject: Subject) -> Result<(), (String, String
 
 /// Any other `${…}` is left as it is: manifests are full of shell scripts.
 fn expand(mut text: &str, subject: Subject) -> Result<String, String> {
-    const OPENING: &str = "${cluster.";
     const USAGE: &str = "Write ${cluster.name} or ${cluster.labels.KEY}, or $${cluster. for the text itself";
     let mut expanded = String::new();
     while let Some((before, rest)) = text.split_once(OPENING) {

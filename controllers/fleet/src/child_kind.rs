@@ -1,6 +1,8 @@
 //! The kind of a roll-out's children, and the objects of that kind.
 
-use fitout_sdk::{Context, Error, ObjectId, Reason, Result, ServedKind, checksum, names};
+use std::sync::Arc;
+
+use fitout_sdk::{Cache, Context, Error, ObjectId, Reason, Result, ServedKind, names};
 use kube::{
     Api,
     api::{Patch, PatchParams},
@@ -10,10 +12,12 @@ use serde_json::{Value, json};
 
 use crate::{
     api::{RENDERING, ROLLOUT, Template},
+    child::LiveChild,
     decision::Revision,
     message::excerpt,
     naming::Naming,
     references::References,
+    rendering::Rendering,
 };
 
 /// Children are always in the roll-out's own namespace, and get nothing from the user but their spec.
@@ -65,30 +69,46 @@ impl<'a> ChildKind<'a> {
         ObjectId::new(&self.resource.api_version, &self.resource.kind, self.ctx.id().namespace(), name)
     }
 
-    /// The objects that are labelled as this roll-out's.
-    pub async fn labelled(&self) -> Result<Vec<Value>> {
-        self.list(&format!("{ROLLOUT}={}", self.label)).await
+    /// The objects that are labelled as this roll-out's, as the server has them now. Its own wake it.
+    pub async fn labelled(&self) -> Result<Vec<Arc<LiveChild>>> {
+        let (cache, mark) = (self.cache().await?, self.ctx.owner_mark().to_owned());
+        cache.wake_on(move |child| child.has_owner(&mark).then(|| child.clone()));
+        cache.confirmed(&format!("{ROLLOUT}={}", self.label)).await.map_err(|error| self.with_rbac_remedy(error))
     }
 
-    /// Every object of the kind in the namespace.
-    pub async fn all(&self) -> Result<Vec<Value>> {
-        self.list("").await
+    /// Every object of the kind in the namespace, as the server has it now. A change of `concern` wakes the roll-out.
+    pub async fn all<C: PartialEq>(
+        &self,
+        concern: impl Fn(&LiveChild) -> Option<C> + Send + Sync + 'static,
+    ) -> Result<Vec<Arc<LiveChild>>> {
+        let cache = self.cache().await?;
+        cache.wake_on(concern);
+        cache.confirmed("").await.map_err(|error| self.with_rbac_remedy(error))
     }
 
-    pub fn child(&self, name: &str, cluster: &str, revision: &Revision, spec: &Value) -> Value {
-        let mut child = json!({
+    /// Every object of the kind in the namespace with its spec, for a preview.
+    pub async fn whole(&self) -> Result<Vec<Value>> {
+        let ApiResource { api_version, kind, .. } = &self.resource;
+        self.ctx.hub().list_json(api_version, kind, self.ctx.id().namespace(), "").await
+    }
+
+    pub fn child(&self, name: &str, cluster: &str, revision: &Revision, spec: &Rendering) -> Value {
+        let mut child = self.child_without_spec(name, revision, spec);
+        child["spec"] = spec.spec_for(cluster);
+        child
+    }
+
+    pub fn child_without_spec(&self, name: &str, revision: &Revision, spec: &Rendering) -> Value {
+        json!({
             "apiVersion": self.resource.api_version,
             "kind": self.resource.kind,
             "metadata": {
                 "namespace": self.ctx.id().namespace(),
                 "name": name,
                 "labels": {ROLLOUT: self.label},
-                "annotations": {names::REVISION: revision, RENDERING: checksum(spec)},
+                "annotations": {names::REVISION: revision, RENDERING: spec.checksum()},
             },
-            "spec": spec,
-        });
-        child["spec"]["clusterRef"] = json!({"name": cluster});
-        child
+        })
     }
 
     /// Why the server would refuse a child, if it would. A server that fails to say is an error.
@@ -130,10 +150,10 @@ impl<'a> ChildKind<'a> {
         ))
     }
 
-    async fn list(&self, selector: &str) -> Result<Vec<Value>> {
+    async fn cache(&self) -> Result<Cache<References>> {
         let (ApiResource { api_version, kind, .. }, hub) = (&self.resource, self.ctx.hub());
-        let listed = hub.list_json(api_version, kind, self.ctx.id().namespace(), selector).await;
-        listed.map_err(|error| self.with_rbac_remedy(error))
+        let opened = hub.cache(self.references.clone(), api_version, kind, self.ctx.id().namespace()).await;
+        opened.map_err(|error| self.with_rbac_remedy(error))
     }
 }
 

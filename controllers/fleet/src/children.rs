@@ -8,6 +8,7 @@ use crate::{
     copies::is_copy,
     decision::{ChildState, Decision, Fleet, Member, Return, Revision, Step},
     departures,
+    rendering::Rendering,
     situation::Situation,
     target::Target,
 };
@@ -36,7 +37,9 @@ impl Children<'_> {
                 continue;
             };
             let lost = || Error::retry(Reason::INTERNAL_ERROR, format!("revision {revision} cannot be rendered"));
-            desired.on_hub(self.child(at, &revision).ok_or_else(lost)?);
+            let (child, spec) = self.child_without_spec(at, &revision).ok_or_else(lost)?;
+            let cluster = target.cluster.clone();
+            desired.on_hub_with_spec(child, move || spec.spec_for(&cluster));
         }
         Ok(desired)
     }
@@ -52,10 +55,16 @@ impl Children<'_> {
 
     /// The member's child at a revision, with the directions for its controller.
     pub fn child(&self, at: usize, revision: &Revision) -> Option<Value> {
+        let (mut child, spec) = self.child_without_spec(at, revision)?;
+        child["spec"] = spec.spec_for(&self.situation.survey.targets[at].cluster);
+        Some(child)
+    }
+
+    fn child_without_spec(&self, at: usize, revision: &Revision) -> Option<(Value, Rendering)> {
         let Situation { kind, survey, revisions, .. } = self.situation;
         let target = &survey.targets[at];
         let spec = revisions.spec_at(target, revision)?;
-        let mut child = kind.child(&target.name, &target.cluster, revision, spec);
+        let mut child = kind.child_without_spec(&target.name, revision, spec);
         let annotations = &mut child["metadata"]["annotations"];
         let has_revision = target.revision() == *revision;
         for key in [names::ROLLBACK, names::KEEP_DEFAULTS] {
@@ -75,7 +84,7 @@ impl Children<'_> {
                 annotations[names::WAIVE] = json!(waived.join(","));
             }
         }
-        Some(child)
+        Some((child, spec.clone()))
     }
 
     /// Has each stalled child reconciled again, for it may wait to be asked, as after a failed hook.
@@ -106,8 +115,7 @@ impl Children<'_> {
     /// As a child is that was written before its kind declared its content.
     fn is_unpinned(&self, target: &Target) -> bool {
         let Some(child) = &target.child else { return false };
-        let inputs = self.situation.kind.references.inputs(&child["spec"]);
         let spec = self.situation.revisions.spec_at(target, &target.revision());
-        inputs.iter().any(|(_, input)| !is_copy(self.ctx, input)) && spec.is_some_and(|spec| !target.is_rendered(spec))
+        child.inputs.iter().any(|input| !is_copy(self.ctx, input)) && spec.is_some_and(|spec| !target.is_rendered(spec))
     }
 }

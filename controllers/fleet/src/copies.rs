@@ -1,8 +1,8 @@
 //! Immutable copies of the Secrets and ConfigMaps that hold content. Children name these, so an edit reaches none.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use fitout_sdk::{Context, Error, ObjectId, Reason, Result, checksum};
+use fitout_sdk::{Context, Error, ObjectId, Projection, Reason, Result, checksum, names};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::{Value, json};
 
@@ -20,6 +20,32 @@ struct Sighting {
     resource_version: Value,
     digest: String,
     is_copied: bool,
+}
+
+/// What is kept of each Secret or ConfigMap in the namespace.
+#[derive(PartialEq)]
+struct Stamp {
+    resource_version: Value,
+    owner: Value,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Stamps;
+
+impl Projection for Stamps {
+    type Kept = Stamp;
+
+    const ONLY_METADATA: bool = true;
+
+    fn project(&self, object: &Value) -> Stamp {
+        let metadata = &object["metadata"];
+        let owner = metadata["annotations"][names::OWNER].clone();
+        Stamp { resource_version: metadata["resourceVersion"].clone(), owner }
+    }
+}
+
+async fn stamp(ctx: &Context, input: &Input) -> Result<Option<Arc<Stamp>>> {
+    ctx.hub().cache(Stamps, "v1", input.kind, ctx.id().namespace()).await?.get(&input.name).await
 }
 
 pub fn copy_of(ctx: &Context, input: &Input, digest: &str) -> Input {
@@ -54,18 +80,37 @@ impl Digests {
         Ok(digests)
     }
 
+    /// Asks the server whether each input is as it was last seen. One that is not is read by the next look.
+    pub async fn confirm(&mut self, ctx: &Context) -> Result<bool> {
+        let mut reads = Vec::new();
+        for (input, (known, _)) in &self.0 {
+            reads.push(async move {
+                let live = ctx.hub().peek(&input.id(ctx)).await?.unwrap_or_default();
+                Ok::<_, Error>((live["metadata"]["resourceVersion"] != *known).then(|| input.clone()))
+            });
+        }
+        let answers: Vec<_> = stream::iter(reads).buffered(IN_PARALLEL).try_collect().await?;
+        let changed = Vec::from_iter(answers.into_iter().flatten());
+        self.0.retain(|input, _| !changed.contains(input));
+        Ok(changed.is_empty())
+    }
+
     async fn look_at(&self, ctx: &Context, input: &Input) -> Result<Option<Sighting>> {
         let (hub, id) = (ctx.hub(), input.id(ctx));
-        let Some(object) = hub.get_metadata(&id).await? else { return Ok(None) };
+        let Some(seen) = stamp(ctx, input).await? else { return Ok(None) };
         let (resource_version, digest) = match self.0.get(input) {
-            Some(known) if known.0 == object["metadata"]["resourceVersion"] => known.clone(),
+            Some(known) if known.0 == seen.resource_version => known.clone(),
             _ => {
                 let Some(object) = hub.get_json(&id).await? else { return Ok(None) };
                 (object["metadata"]["resourceVersion"].clone(), checksum(&content(&id, object)))
             }
         };
-        let copy = hub.get_metadata(&copy_of(ctx, input, &digest).id(ctx)).await?;
-        Ok(Some(Sighting { resource_version, digest, is_copied: copy.is_some_and(|copy| ctx.owns(&copy)) }))
+        let copy = stamp(ctx, &copy_of(ctx, input, &digest)).await?;
+        Ok(Some(Sighting {
+            resource_version,
+            digest,
+            is_copied: copy.is_some_and(|copy| copy.owner == ctx.owner_mark()),
+        }))
     }
 }
 

@@ -1,12 +1,16 @@
 //! What becomes of the children of clusters that leave the fleet.
 
-use fitout_sdk::{Context, DeletionPolicy, Desired, Error, ObjectId, Phase, Reason, Result, Summary, names};
+use std::collections::BTreeSet;
+
+use fitout_sdk::{Context, DeletionPolicy, Desired, Error, ObjectId, Phase, Reason, Result, names};
 use serde_json::{Value, json};
 
 use crate::{
     api::{FleetRolloutSpec, OnUnmatch},
+    child_kind::ChildKind,
+    copies::is_copy,
     message::first_few,
-    survey::{Departed, Departure, Survey, annotation, is_deleting},
+    survey::{Departed, Departure, Survey},
 };
 
 /// Tells the engine what to do about each departed child. Those that it is told nothing of are pruned.
@@ -24,13 +28,13 @@ pub async fn settle(
     }
     let (mut held, mut stranded) = (Vec::new(), Vec::new());
     for Departed { cluster, child, cause } in departed {
-        let id = ObjectId::in_json(child);
+        let id = child.id.clone();
         match (cause, spec.on_unmatch.unwrap_or_default()) {
-            _ if Summary::of(child).phase == Phase::Suspended => {
+            _ if child.summary.phase == Phase::Suspended => {
                 stranded.push(id.name().to_owned());
                 desired.pending_on_hub(id, "it is suspended");
             }
-            _ if is_deleting(child) => {}
+            _ if child.is_deleting => {}
             (Departure::GivenUp, _) | (Departure::Deregistered, OnUnmatch::Orphan) if ctx.is_preview() => {
                 desired.release_on_hub(id);
             }
@@ -65,15 +69,15 @@ pub async fn pass_on_deletion_policy(ctx: &Context, spec: &FleetRolloutSpec, sur
     let policy = spec.lifecycle.deletion_policy;
     let members = survey.targets.iter().filter_map(|target| target.child.as_ref());
     let departed = survey.departed.iter().map(|departed| &departed.child).filter(|_| policy == DeletionPolicy::Orphan);
-    for child in members.chain(departed).filter(|child| ctx.owns(child) && !is_deleting(child)) {
-        let is_set = match annotation(child, names::KEEP_APPLIED) {
+    for child in members.chain(departed).filter(|child| child.has_owner(ctx.owner_mark()) && !child.is_deleting) {
+        let is_set = match child.annotation(names::KEEP_APPLIED) {
             None => false,
             Some(BY_ROLLOUT) => true,
             // A user's own word stays.
             Some(_) => continue,
         };
         if is_set != (policy == DeletionPolicy::Orphan) {
-            set_keep_applied(ctx, &ObjectId::in_json(child), policy).await?;
+            set_keep_applied(ctx, &child.id, policy).await?;
         }
     }
     Ok(())
@@ -93,6 +97,25 @@ async fn set_keep_applied(ctx: &Context, id: &ObjectId, policy: DeletionPolicy) 
     };
     ctx.hub().modify(id, edit).await?;
     ctx.hub().get_json(id).await
+}
+
+/// For a roll-out that is being deleted: the children that it has let go stay, and so must the copies that they name.
+pub async fn leave_copies(ctx: &Context, spec: &FleetRolloutSpec) -> Result<()> {
+    let objects = match ChildKind::find(ctx, &spec.template).await {
+        Err(error) if error.is_stalled() => return Ok(()),
+        kind => kind?.all(|_| None::<()>).await?,
+    };
+    let staying = objects.iter().filter(|object| !object.has_owner(ctx.owner_mark()) && !object.is_deleting);
+    let copies = staying.flat_map(|object| &object.inputs).filter(|input| is_copy(ctx, input));
+    let release = json!({"metadata": {"annotations": {names::OWNER: null, names::KEPT_BY: ctx.owner_mark()}}});
+    for copy in BTreeSet::from_iter(copies) {
+        let edit = |live: &mut Option<Value>| {
+            live.iter_mut().filter(|live| ctx.owns(live)).for_each(|live| json_patch::merge(live, &release));
+            Ok(())
+        };
+        ctx.hub().modify(&copy.id(ctx), edit).await?;
+    }
+    Ok(())
 }
 
 /// Like [`pass_on_deletion_policy`], for a roll-out that is being deleted with `Orphan`.

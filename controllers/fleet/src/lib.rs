@@ -6,6 +6,7 @@
 mod api;
 mod blueprint;
 pub mod catalog;
+mod child;
 mod child_kind;
 mod children;
 mod copies;
@@ -20,6 +21,8 @@ mod preflight;
 mod preview;
 mod reconciler;
 mod references;
+mod registration;
+mod rendering;
 pub mod report;
 mod requests;
 mod situation;

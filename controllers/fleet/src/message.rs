@@ -2,6 +2,9 @@
 
 use fitout_sdk::ObjectId;
 
+/// What leads from a held deletion to its command.
+pub const CONFIRM: &str = ". If that is meant, run: ";
+
 /// The command line of `fitout rollout VERB` for a roll-out.
 pub fn command(verb: &str, rollout: &ObjectId) -> String {
     format!("fitout rollout {verb} -n {} {}", rollout.namespace(), rollout.name())

@@ -3,7 +3,7 @@
 //! A Secret or a ConfigMap is copied. A source outside the hub, such as a Git branch, is resolved once for the whole
 //! fleet, by an object of the template's kind that applies nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use fitout_sdk::{Context, Phase, Reason, Resolved, Result, Summary, names};
 use serde_json::{Value, json};
@@ -14,6 +14,7 @@ use crate::{
     copies::{Digests, copy_of},
     message::excerpt,
     references::Needs,
+    rendering::Rendering,
 };
 
 pub struct Pinner<'a> {
@@ -58,24 +59,30 @@ impl<'a> Pinner<'a> {
         Ok(pins)
     }
 
-    /// The spec with its references replaced by these pins, or which reference has none.
-    pub fn pin(&self, mut spec: Value, pins: &Pins) -> Result<Value, String> {
-        for (pointer, input) in self.kind.references.inputs(&spec) {
+    /// Replaces the references in the specs of one template by these pins, or says which reference has none.
+    pub fn pin_all<'s>(&self, specs: impl IntoIterator<Item = &'s mut Result<Rendering, String>>, pins: &Pins) {
+        let mut known = HashMap::new();
+        for spec in specs {
+            let Ok(unpinned) = &*spec else { continue };
+            *spec = known.entry(unpinned.draft.key.clone()).or_insert_with(|| self.pin(unpinned, pins)).clone();
+        }
+    }
+
+    fn pin(&self, spec: &Rendering, pins: &Pins) -> Result<Rendering, String> {
+        let mut copies = Vec::new();
+        for (pointer, input) in &spec.draft.inputs {
             let key = input.key();
             let digest = pins.inputs.get(&key).ok_or_else(|| format!("{key} does not exist. Create it"))?;
-            if let Some(name) = spec.pointer_mut(&pointer) {
-                *name = json!(copy_of(self.ctx, &input, digest).name);
-            }
+            copies.push((pointer.clone(), copy_of(self.ctx, input, digest).name));
         }
-        let Some((key, _)) = self.kind.references.source(&spec) else { return Ok(spec) };
-        match (pins.sources.get(&key), self.findings.unreadable.get(&key)) {
-            (Some(resolved), _) => json_patch::merge(&mut spec, &resolved.patch),
+        let Some((key, _)) = &spec.draft.source else { return Ok(spec.pinned(copies, None)) };
+        match (pins.sources.get(key), self.findings.unreadable.get(key)) {
+            (Some(resolved), _) => Ok(spec.pinned(copies, Some(resolved.patch.clone()))),
             // A preview of the child reads the source by itself.
-            (None, _) if self.ctx.is_preview() => {}
-            (None, Some(fault)) => return Err(format!("its source cannot be read ({fault})")),
-            (None, None) => return Err("its source has not been read yet".into()),
+            (None, _) if self.ctx.is_preview() => Ok(spec.pinned(copies, None)),
+            (None, Some(fault)) => Err(format!("its source cannot be read ({fault})")),
+            (None, None) => Err("its source has not been read yet".into()),
         }
-        Ok(spec)
     }
 
     async fn resolve(&mut self, key: &str, fields: Value) -> Result<Option<Resolved>> {

@@ -15,6 +15,7 @@ use crate::{
 };
 
 /// Which clusters are in the fleet, and in which wave.
+#[derive(Clone)]
 pub struct Selection {
     fleet: Selector,
     waves: Vec<Selector>,

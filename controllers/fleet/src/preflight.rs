@@ -7,9 +7,9 @@ use std::{
 
 use fitout_sdk::{Result, checksum};
 use futures::{StreamExt, TryStreamExt, stream};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::{child_kind::ChildKind, decision::Revision, naming::Naming, target::Target};
+use crate::{child_kind::ChildKind, decision::Revision, naming::Naming, rendering::Rendering, target::Target};
 
 const IN_PARALLEL: usize = 8;
 /// No watch tells when a change of a CRD or an admission policy ends a refusal.
@@ -35,15 +35,21 @@ impl Preflight {
             let (Some(key), Ok(spec)) = (key, &target.spec) else { continue };
             self.refusals.extend(known.remove_entry(key));
             if !self.refusals.contains_key(key) {
-                trials.entry(key.clone()).or_insert_with(|| kind.child(&target.name, &target.cluster, revision, spec));
+                trials.entry(key.clone()).or_insert((target, spec));
             }
         }
-        let trials =
-            trials.into_iter().map(|(key, child)| async move { kind.refusal(&child).await.map(|is| (key, is)) });
-        let mut answers = stream::iter(trials.collect::<Vec<_>>()).buffer_unordered(IN_PARALLEL);
+        let mut requests = Vec::new();
+        for (key, (target, spec)) in trials {
+            requests.push(async move {
+                let child = kind.child(&target.name, &target.cluster, revision, spec);
+                kind.refusal(&child).await.map(|refusal| (key, refusal))
+            });
+        }
+        let mut answers = stream::iter(requests).buffer_unordered(IN_PARALLEL);
         while let Some((key, refusal)) = answers.try_next().await? {
             self.refusals.insert(key, (Instant::now(), refusal));
         }
+        drop(answers);
         for (target, key) in targets.iter_mut().zip(keys) {
             if let Some((_, Some(refusal))) = key.and_then(|key| self.refusals.get(&key)) {
                 target.spec = Err(refusal.clone());
@@ -64,7 +70,7 @@ impl Preflight {
 }
 
 /// `None` if the spec is refused under any name.
-async fn try_names(kind: &ChildKind<'_>, cluster: &str, spec: &Value) -> Result<Option<Naming>> {
+async fn try_names(kind: &ChildKind<'_>, cluster: &str, spec: &Rendering) -> Result<Option<Naming>> {
     let accepts = |name: String| async move {
         kind.refusal(&kind.child(&name, cluster, &Revision::default(), spec)).await.map(|refusal| refusal.is_none())
     };
@@ -88,9 +94,5 @@ async fn try_names(kind: &ChildKind<'_>, cluster: &str, spec: &Value) -> Result<
 /// Identifies the change that a target's child is due, if any. Where it starts from matters, for immutable fields.
 fn change_of(target: &Target) -> Option<String> {
     let spec = target.spec.as_ref().ok().filter(|spec| !target.is_rendered(spec))?;
-    let mut live = target.child.as_ref().map(|child| child["spec"].clone()).unwrap_or_default();
-    if let Some(fields) = live.as_object_mut() {
-        fields.remove("clusterRef");
-    }
-    Some(checksum(&json!([spec, live])))
+    Some(checksum(&json!([spec.checksum(), target.child.as_ref().map(|child| &child.checksum)])))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use fitout_sdk::{Context, Reason, Result};
+use fitout_sdk::{Context, ObjectId, Reason, Result};
 use jiff::SignedDuration;
 use serde_json::{Value, json};
 
@@ -82,17 +82,21 @@ pub async fn preview(rollout: &FleetRollout, ctx: &Context) -> Result<Plan> {
         _ if is_suspended => (Pace::Stopped("spec.suspend is set".into()), None),
         Stage::Paused => (stopped(), None),
         Stage::RollingBack | Stage::RolledBack | Stage::RollbackFailed => (stopped(), decision.progress.good()),
-        Stage::NoClusters | Stage::Blocked => (stopped(), Some(&plan.revision)),
+        Stage::NoClusters | Stage::Blocked | Stage::Unproven(_) => (stopped(), Some(&plan.revision)),
         Stage::Complete => (Pace::AtOnce, Some(&plan.revision)),
         _ => (Pace::Waves, Some(&plan.revision)),
     };
 
     let children = Children { ctx, situation: &situation, fleet: &fleet, decision: &decision };
+    let is_written = |target| end.is_some_and(|end| situation.revisions.spec_at(target, end).is_some());
+    let shows_live = targets.iter().any(|target| target.child.is_some() && !is_written(target));
+    let live = if shows_live { situation.kind.whole().await? } else { Vec::new() };
+    let live = BTreeMap::from_iter(live.into_iter().map(|child| (ObjectId::in_json(&child), child)));
     let planned = |at: usize| PlannedChild {
         cluster: targets[at].cluster.clone(),
         child: match end.and_then(|end| children.child(at, end)) {
             Some(child) => Ok(child),
-            None => unchanged(&targets[at], end == Some(&plan.revision)),
+            None => unchanged(&targets[at], &live, end == Some(&plan.revision)),
         },
         waits: waits(&fleet.members[at]).map(str::to_owned),
     };
@@ -142,8 +146,8 @@ async fn preview_set(rollout: &FleetRollout, children: &Children<'_>, end: Optio
 }
 
 /// For a target that the roll-out would not write to.
-fn unchanged(target: &Target, is_due: bool) -> Result<Value, String> {
-    match (&target.spec, &target.child) {
+fn unchanged(target: &Target, live: &BTreeMap<ObjectId, Value>, is_due: bool) -> Result<Value, String> {
+    match (&target.spec, target.child.as_ref().and_then(|child| live.get(&child.id))) {
         (Err(fault), _) if is_due => Err(fault.clone()),
         (_, Some(child)) => {
             let metadata = json!({"namespace": child["metadata"]["namespace"], "name": target.name});

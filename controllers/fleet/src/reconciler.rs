@@ -60,6 +60,7 @@ impl Reconciler for Rollouts {
 
     async fn clean_up(&self, rollout: &FleetRollout, ctx: &Context) -> Result<()> {
         self.abandon(rollout, ctx).await?;
+        departures::leave_copies(ctx, &rollout.spec).await?;
         succession::hand_over(rollout, ctx).await
     }
 
@@ -76,15 +77,20 @@ impl Reconciler for Rollouts {
 
 async fn roll_out(rollout: &FleetRollout, ctx: &Context, cache: &mut RolloutCache) -> Result<()> {
     let looked = cache.looked.take();
-    let situation = Situation::observe(rollout, ctx, &mut cache.answers).await?;
-    let (plan, before) = (&situation.plan, &situation.stored.attempt.progress);
-    let fleet = Fleet {
-        now: ctx.now(),
-        was_watched: looked.is_some_and(|looked| looked.elapsed() < 3 * HEARTBEAT.unsigned_abs()),
-        members: situation.members(),
+    let (situation, fleet, decision) = loop {
+        let situation = Situation::observe(rollout, ctx, &mut cache.answers).await?;
+        let fleet = Fleet {
+            now: ctx.now(),
+            was_watched: looked.is_some_and(|looked| looked.elapsed() < 3 * HEARTBEAT.unsigned_abs()),
+            members: situation.members(),
+        };
+        let decision = decide(&situation.plan, &fleet, &situation.stored.attempt.progress);
+        // The inputs are known from a watch, which may not have brought an edit that ends this revision.
+        if !reaches_further(&situation, &decision) || cache.answers.digests.confirm(ctx).await? {
+            break (situation, fleet, decision);
+        }
     };
-
-    let decision = decide(plan, &fleet, before);
+    let (plan, before) = (&situation.plan, &situation.stored.attempt.progress);
     let attempt = record(ctx, &situation, &decision).await?;
     cache.looked = Some(Instant::now());
     requests::answer(ctx, rollout, plan, before, &decision).await?;
@@ -96,6 +102,9 @@ async fn roll_out(rollout: &FleetRollout, ctx: &Context, cache: &mut RolloutCach
     }
     ctx.set_status(&overview);
     ctx.set_version(plan.revision.to_string());
+    if let Some(good) = decision.progress.good().filter(|_| decision.stage == Stage::RolledBack) {
+        ctx.set_applied_version(&good.0);
+    }
     report.notes().into_iter().chain(situation.notes()).for_each(|note| ctx.note(note));
 
     let mut span = Span::none();
@@ -117,6 +126,13 @@ async fn roll_out(rollout: &FleetRollout, ctx: &Context, cache: &mut RolloutCach
         }
         (written, outcome) => written.and(outcome),
     }
+}
+
+/// Whether a decision begins an attempt, begins or passes a wave, or makes a revision the good one.
+fn reaches_further(situation: &Situation<'_>, decision: &Decision) -> bool {
+    let (before, after) = (&situation.stored.attempt.progress, &decision.progress);
+    let has_moved_on = after.begun != before.begun || after.passed != before.passed;
+    decision.is_new_attempt || has_moved_on || after.good() != before.good()
 }
 
 /// Stores a decision, so that no crash can undo it once a child has been written.

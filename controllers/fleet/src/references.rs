@@ -38,7 +38,7 @@ pub struct Needs {
     pub sources: BTreeMap<String, Value>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct References {
     /// The kind that each field refers to, and the way from the spec to the name.
     content: Vec<(&'static str, Vec<String>)>,
@@ -71,15 +71,6 @@ impl References {
 
     pub fn has_sources(&self) -> bool {
         !self.sources.is_empty()
-    }
-
-    pub fn needs<'a>(&self, specs: impl IntoIterator<Item = &'a Value>) -> Needs {
-        let mut needs = Needs::default();
-        for spec in specs {
-            needs.inputs.extend(self.inputs(spec).into_iter().map(|(_, input)| input));
-            needs.sources.extend(self.source(spec));
-        }
-        needs
     }
 
     /// Each input that a spec names, after the JSON pointer to that name.

@@ -1,8 +1,8 @@
 //! All that a decision goes by, read from the hub. A reconcile and a preview both start here.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, sync::Arc};
 
-use fitout_sdk::{Context, Error, Reason, Result, Summary, names};
+use fitout_sdk::{Context, Error, Reason, Result, names};
 
 use crate::{
     api::FleetRollout,
@@ -17,6 +17,7 @@ use crate::{
     plan::{Selection, plan},
     preflight::Preflight,
     references::Input,
+    rendering::{self, Renderer},
     requests,
     state::{self, Stored},
     succession,
@@ -28,12 +29,12 @@ use crate::{
 #[derive(Default)]
 pub struct Answers {
     preflight: Preflight,
-    digests: Digests,
+    pub digests: Digests,
 }
 
 pub struct Situation<'a> {
     pub kind: ChildKind<'a>,
-    pub blueprint: Blueprint,
+    pub blueprint: Arc<Blueprint>,
     pub stored: Stored,
     /// The stored one, with the spec's revision and any pins that were lacking.
     pub catalog: Catalog,
@@ -48,7 +49,7 @@ pub struct Situation<'a> {
 
 impl<'a> Situation<'a> {
     pub async fn observe(rollout: &FleetRollout, ctx: &'a Context, answers: &mut Answers) -> Result<Self> {
-        let (blueprint, selection) = (Blueprint::new(Source::of(&rollout.spec))?, Selection::of(rollout)?);
+        let (blueprint, selection) = (Arc::new(Blueprint::new(Source::of(&rollout.spec))?), Selection::of(rollout)?);
         state::check_size(&blueprint.source)?;
         let kind = ChildKind::find(ctx, &rollout.spec.template).await?;
         let stored = Stored::load(ctx, &blueprint).await?;
@@ -58,7 +59,7 @@ impl<'a> Situation<'a> {
         let mut survey = surveyor.survey().await?;
 
         let mut pinner = Pinner::new(ctx, &kind, &mut answers.digests);
-        let needs = kind.references.needs(survey.targets.iter().flat_map(|target| &target.spec));
+        let needs = rendering::needs(survey.targets.iter().flat_map(|target| &target.spec));
         let found = pinner.look(needs, &catalog).await?;
         let wanted = catalog.identify(&blueprint.digest, found, progress);
         if pinner.findings.is_resolving && wanted != progress.revision && !ctx.is_preview() {
@@ -68,22 +69,20 @@ impl<'a> Situation<'a> {
         let good = progress.good_for(&wanted, requests::undo(rollout).as_ref()).cloned();
         if let Some((good, entry)) = good.as_ref().and_then(|good| Some((good, catalog.get(good)?))) {
             let is_other = entry.template != blueprint.digest;
-            let loaded = if is_other { stored.template(ctx, &entry.template).await? } else { None };
+            let loaded = if is_other { stored.template(ctx, &entry.template).await?.map(Arc::new) } else { None };
+            loaded.iter().for_each(|template| survey.follow_labels_of(template.clone(), selection.clone()));
             if let Some(template) = if is_other { loaded.as_ref() } else { Some(&blueprint) } {
                 render_good(&mut survey.targets, (good, template), &kind, &mut pinner, &mut catalog).await?;
             }
         }
         let pins = catalog.get(&wanted).map(|entry| entry.pins.clone()).unwrap_or_default();
-        for target in &mut survey.targets {
-            let unpinned = std::mem::replace(&mut target.spec, Err(String::new()));
-            target.spec = unpinned.and_then(|spec| pinner.pin(spec, &pins));
-        }
+        pinner.pin_all(survey.targets.iter_mut().map(|target| &mut target.spec), &pins);
         let findings = pinner.findings;
         surveyor.name_children(&mut survey, &mut answers.preflight).await?;
 
         // With no good revision to return to, waiting for a predecessor loses nothing.
         let mut children = survey.targets.iter().filter_map(|target| target.child.as_ref());
-        let is_first_and_in_conflict = good.is_none() && children.any(|child| is_in_conflict(&Summary::of(child)));
+        let is_first_and_in_conflict = good.is_none() && children.any(|child| is_in_conflict(&child.summary));
         let awaits_handover = is_first_and_in_conflict && !succession::peers(rollout, ctx).await?.is_empty();
         let plan = plan(rollout, &wanted, survey.targets.iter().map(|target| target.wave));
         if !progress.holds_bad(&plan) {
@@ -117,32 +116,32 @@ impl<'a> Situation<'a> {
 /// What a child notes that its rollback had to leave, such as a CRD.
 fn left_by_rollback(target: &Target) -> Option<String> {
     target.annotation(names::ROLLBACK)?;
-    let notes = target.child.as_ref()?["status"]["notes"].as_array()?.iter().filter_map(|note| note.as_str());
-    let left = Vec::from_iter(notes.filter_map(|note| Some(note.split_once(" cannot be rolled back")?.0)));
+    let left = &target.child.as_ref()?.not_rolled_back;
     (!left.is_empty()).then(|| format!("{} on {}", left.join(", "), target.cluster))
 }
 
 /// Gives each target its spec at the good revision. What only a newer cluster refers to is pinned as it is now.
 async fn render_good(
     targets: &mut [Target],
-    (good, template): (&Revision, &Blueprint),
+    (good, template): (&Revision, &Arc<Blueprint>),
     kind: &ChildKind<'_>,
     pinner: &mut Pinner<'_>,
     catalog: &mut Catalog,
 ) -> Result<()> {
-    for target in targets.iter_mut() {
-        target.good_spec = template.render(&target.cluster, &target.labels).ok();
-    }
-    let mut needs = kind.references.needs(targets.iter().flat_map(|target| &target.good_spec));
+    let mut renderer = Renderer::new(template, &kind.references);
+    let mut specs = Vec::from_iter(targets.iter().map(|target| renderer.render(&target.cluster, &target.labels)));
+    let mut needs = rendering::needs(specs.iter().flatten());
     if let Some(entry) = catalog.get(good) {
         needs.inputs.retain(|input| !entry.pins.inputs.contains_key(&input.key()));
         needs.sources.retain(|key, _| !entry.pins.sources.contains_key(key));
     }
     let found = pinner.look(needs, catalog).await?;
-    let Some(pins) = catalog.pins_mut(good) else { return Ok(()) };
-    pins.add_missing(found);
-    for target in targets {
-        target.good_spec = target.good_spec.take().and_then(|spec| pinner.pin(spec, pins).ok());
+    if let Some(pins) = catalog.pins_mut(good) {
+        pins.add_missing(found);
+        pinner.pin_all(&mut specs, pins);
+    }
+    for (target, spec) in targets.iter_mut().zip(specs) {
+        target.good_spec = spec.ok();
     }
     Ok(())
 }

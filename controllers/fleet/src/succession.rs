@@ -2,17 +2,15 @@
 //!
 //! Their children hand objects over cluster by cluster, so the old child has to stay until the new one is there.
 
+use std::collections::HashMap;
+
 use fitout_sdk::{Context, ObjectId, Result, Summary, names};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    api::FleetRollout,
-    blueprint::Labels,
-    child_kind::ChildKind,
-    message::first_few,
-    plan::Selection,
-    survey::{annotation, is_deleting, is_in_conflict, name},
+    api::FleetRollout, child::LiveChild, child_kind::ChildKind, message::first_few, plan::Selection,
+    registration::Registrations, survey::is_in_conflict,
 };
 
 /// The other roll-outs of the same kind in the namespace.
@@ -36,23 +34,27 @@ pub async fn hand_over(rollout: &FleetRollout, ctx: &Context) -> Result<()> {
     }
     let children = match ChildKind::find(ctx, &rollout.spec.template).await {
         Err(error) if error.is_stalled() => return Ok(()),
-        kind => kind?.all().await?,
+        kind => kind?.all(|child| Some(child.clone())).await?,
     };
-    let clusters = ctx.hub().list_json("fitout.dev/v1alpha1", "TargetCluster", ctx.id().namespace(), "").await?;
+    let mut by_cluster = HashMap::<_, Vec<&LiveChild>>::new();
+    children.iter().for_each(|child| by_cluster.entry(child.summary.cluster.clone()).or_default().push(child));
+    let registrations = Registrations::open(ctx).await?;
+    registrations.wake_on(|cluster| Some(cluster.labels.clone()));
+    let clusters = registrations.confirmed("").await?;
     for peer in &peers {
         let Ok(selection) = Selection::of(peer) else { continue };
         let status = peer.status.as_ref().filter(|status| Some(status.observed_generation) == peer.metadata.generation);
         let revision = status.and_then(|status| status.own.revision.as_deref());
-        let has_revision = |child: &Value| revision.is_some() && annotation(child, names::REVISION) == revision;
+        let has_revision = |child: &LiveChild| revision.is_some() && child.annotation(names::REVISION) == revision;
         let peer_name = peer.metadata.name.as_deref().unwrap_or_default();
         let mut awaited = Vec::new();
         for cluster in &clusters {
-            let here = || children.iter().filter(|child| child["spec"]["clusterRef"]["name"] == name(cluster));
-            let labels = Labels::deserialize(&cluster["metadata"]["labels"]).unwrap_or_default();
-            let Some(own) = here().find(|child| ctx.owns(child) && !is_deleting(child)) else { continue };
-            match here().find(|child| is_child_of(child, peer_name, ctx) && has_revision(child)) {
-                Some(theirs) if waits_for(theirs, own) => ctx.hub().delete(own).await?,
-                None if selection.wave(&labels).is_some() => awaited.push(name(cluster).to_owned()),
+            let here = by_cluster.get(&Some(cluster.name.clone())).map_or(&[][..], Vec::as_slice);
+            let own = here.iter().find(|child| child.has_owner(ctx.owner_mark()) && !child.is_deleting);
+            let Some(own) = own else { continue };
+            match here.iter().find(|child| is_child_of(child, peer_name, ctx) && has_revision(child)) {
+                Some(theirs) if is_in_conflict(&theirs.summary) => make_way(own, theirs, ctx).await?,
+                None if selection.wave(&cluster.labels).is_some() => awaited.push(cluster.name.clone()),
                 _ => {}
             }
         }
@@ -66,9 +68,18 @@ pub async fn hand_over(rollout: &FleetRollout, ctx: &Context) -> Result<()> {
     Ok(())
 }
 
-fn is_child_of(child: &Value, rollout: &str, ctx: &Context) -> bool {
+fn is_child_of(child: &LiveChild, rollout: &str, ctx: &Context) -> bool {
     let before_name = ctx.owner_mark().strip_suffix(ctx.id().name()).unwrap_or_default();
-    annotation(child, names::OWNER).and_then(|mark| mark.strip_prefix(before_name)) == Some(rollout)
+    child.annotation(names::OWNER).and_then(|mark| mark.strip_prefix(before_name)) == Some(rollout)
+}
+
+/// Deletes our child, if theirs waits for its objects.
+async fn make_way(own: &LiveChild, theirs: &LiveChild, ctx: &Context) -> Result<()> {
+    let hub = ctx.hub();
+    match (hub.get_json(&own.id).await?, hub.get_json(&theirs.id).await?) {
+        (Some(own), Some(theirs)) if ctx.owns(&own) && waits_for(&theirs, &own) => hub.delete(&own).await,
+        _ => Ok(()),
+    }
 }
 
 fn waits_for(theirs: &Value, own: &Value) -> bool {

@@ -1,23 +1,26 @@
 //! Looks at the clusters and their children.
 
-use std::collections::BTreeMap;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
-use fitout_sdk::{Context, Freeze, Reason, Result, Summary, names};
-use serde::Deserialize;
-use serde_json::Value;
+use fitout_sdk::{Cache, Context, Reason, Result, Summary, names};
 
 use crate::{
-    blueprint::{Blueprint, Labels},
+    blueprint::Blueprint,
+    child::LiveChild,
     child_kind::ChildKind,
     copies::is_copy,
     plan::Selection,
     preflight::Preflight,
     references::Input,
+    registration::{Access, Registration, Registrations, Tenure},
+    rendering::Renderer,
     target::Target,
 };
 
-/// The reasons with which a cluster, or a child on it, says that nothing can be applied there.
-const DOWN: [Reason; 2] = [Reason::CLUSTER_UNREACHABLE, Reason::CLUSTER_CHANGED];
+type Objects = BTreeMap<String, Arc<LiveChild>>;
 
 pub struct Survey {
     pub targets: Vec<Target>,
@@ -26,12 +29,13 @@ pub struct Survey {
     /// The copies of inputs that children name, those that were orphaned included.
     pub named_copies: Vec<Input>,
     /// By name, the objects that may be in the way of a new child.
-    others: BTreeMap<String, Value>,
+    others: Objects,
+    clusters: Cache<Registrations>,
 }
 
 pub struct Departed {
     pub cluster: String,
-    pub child: Value,
+    pub child: Arc<LiveChild>,
     pub cause: Departure,
 }
 
@@ -48,45 +52,57 @@ pub struct Surveyor<'a> {
     pub ctx: &'a Context,
     pub kind: &'a ChildKind<'a>,
     pub selection: &'a Selection,
-    pub blueprint: &'a Blueprint,
+    pub blueprint: &'a Arc<Blueprint>,
     pub may_adopt: bool,
+}
+
+impl Survey {
+    /// Has the roll-out woken also by the labels that an earlier template goes by.
+    pub fn follow_labels_of(&self, blueprint: Arc<Blueprint>, selection: Selection) {
+        let key = move |Registration { name, labels, .. }: &Registration| {
+            selection.wave(labels).map(|_| blueprint.key(name, labels))
+        };
+        self.clusters.wake_on(key);
+    }
 }
 
 impl Surveyor<'_> {
     /// The targets' specs are not pinned yet, and they have none for the good revision.
     pub async fn survey(&self) -> Result<Survey> {
         let labelled = self.kind.labelled().await?;
-        let named = self.kind.references.needs(labelled.iter().map(|child| &child["spec"])).inputs;
-        let named_copies = named.into_iter().filter(|input| is_copy(self.ctx, input)).collect();
+        let named = labelled.iter().flat_map(|child| &child.inputs).filter(|input| is_copy(self.ctx, input));
+        let named_copies = Vec::from_iter(BTreeSet::from_iter(named).into_iter().cloned());
         let (mut children, _) = self.by_cluster(labelled);
-        let mut clusters = self.clusters().await?;
+        let cache = self.watch_clusters().await?;
+        let mut clusters = cache.confirmed("").await?;
         if clusters.is_empty() && !children.is_empty() {
             // The deletion guard would hold, but no watch event would follow a list that was wrongly empty.
-            clusters = self.clusters().await?;
+            clusters = cache.confirmed("").await?;
         }
-        let staying = clusters.iter().filter(|cluster| !is_deleting(cluster));
-        let mut targets: Vec<Target> = staying.filter_map(|cluster| self.target(cluster)).collect();
+        let mut renderer = Renderer::new(self.blueprint, &self.kind.references);
+        let staying = clusters.iter().filter(|cluster| cluster.tenure == Tenure::Registered);
+        let mut targets: Vec<Target> = staying.filter_map(|cluster| self.target(cluster, &mut renderer)).collect();
 
         let mut others = BTreeMap::new();
         if targets.iter().any(|target| !children.contains_key(&target.cluster)) {
-            (children, others) = self.by_cluster(self.kind.all().await?);
+            (children, others) = self.by_cluster(self.all().await?);
         }
         for target in &mut targets {
             target.child = children.remove(&target.cluster);
-            target.name = target.child.as_ref().map_or(&*target.name, name).to_owned();
+            target.name = target.child.as_ref().map_or(&*target.name, |child| child.id.name()).to_owned();
         }
 
-        let clusters: BTreeMap<&str, &Value> = clusters.iter().map(|cluster| (name(cluster), cluster)).collect();
+        let tenures = BTreeMap::from_iter(clusters.iter().map(|cluster| (&cluster.name, cluster.tenure)));
         let departed = children.into_iter().map(|(cluster, child)| {
-            let cause = match clusters.get(&*cluster) {
-                Some(registered) if !is_deleting(registered) => Departure::Unmatched,
-                Some(deleted) if deleted["spec"]["deletionPolicy"] == "Orphan" => Departure::GivenUp,
-                _ if annotation(&child, names::CLUSTER_ORPHANED).is_some() => Departure::GivenUp,
+            let cause = match tenures.get(&cluster) {
+                Some(Tenure::Registered) => Departure::Unmatched,
+                Some(Tenure::GivenUp) => Departure::GivenUp,
+                _ if child.annotation(names::CLUSTER_ORPHANED).is_some() => Departure::GivenUp,
                 _ => Departure::Deregistered,
             };
             Departed { cluster, child, cause }
         });
-        Ok(Survey { targets, departed: departed.collect(), named_copies, others })
+        Ok(Survey { targets, departed: departed.collect(), named_copies, others, clusters: cache })
     }
 
     /// Finds a name for each child that is yet to be created.
@@ -104,44 +120,63 @@ impl Surveyor<'_> {
         Ok(())
     }
 
-    async fn clusters(&self) -> Result<Vec<Value>> {
-        self.ctx.hub().list_json("fitout.dev/v1alpha1", "TargetCluster", self.ctx.id().namespace(), "").await
+    /// Any cluster's coming and going counts, for it may have a child left. All else counts only for those selected.
+    async fn watch_clusters(&self) -> Result<Cache<Registrations>> {
+        let cache = Registrations::open(self.ctx).await?;
+        let (selection, blueprint) = (self.selection.clone(), self.blueprint.clone());
+        cache.wake_on(move |Registration { name, labels, tenure, access }| {
+            let selected = selection.wave(labels).map(|wave| (wave, access.clone(), blueprint.key(name, labels)));
+            Some((*tenure, selected))
+        });
+        Ok(cache)
+    }
+
+    /// Of an object that cannot become a child, it matters only whether it is in the way.
+    async fn all(&self) -> Result<Vec<Arc<LiveChild>>> {
+        let (mark, may_adopt) = (self.ctx.owner_mark().to_owned(), self.may_adopt);
+        let concern = move |other: &LiveChild| {
+            let is_free = other.annotation(names::OWNER).is_none();
+            let may_take = is_free && (may_adopt || other.annotation(names::KEPT_BY) == Some(&mark));
+            Some((is_free, other.summary.cluster.clone(), may_take.then(|| other.clone())))
+        };
+        self.kind.all(concern).await
     }
 
     /// Our own objects by cluster, and the others by name.
-    fn by_cluster(&self, objects: Vec<Value>) -> (BTreeMap<String, Value>, BTreeMap<String, Value>) {
-        let (own, others): (Vec<_>, Vec<_>) = objects.into_iter().partition(|object| self.ctx.owns(object));
-        let own = own.into_iter().filter_map(|child| Some((Summary::of(&child).cluster?, child)));
-        (own.collect(), others.into_iter().map(|other| (name(&other).to_owned(), other)).collect())
+    fn by_cluster(&self, objects: Vec<Arc<LiveChild>>) -> (Objects, Objects) {
+        let is_own = |object: &Arc<LiveChild>| object.has_owner(self.ctx.owner_mark());
+        let (own, others): (Vec<_>, Vec<_>) = objects.into_iter().partition(is_own);
+        let own = own.into_iter().filter_map(|child| Some((child.summary.cluster.clone()?, child)));
+        (own.collect(), others.into_iter().map(|other| (other.id.name().to_owned(), other)).collect())
     }
 
-    fn target(&self, cluster: &Value) -> Option<Target> {
-        let labels = Labels::deserialize(&cluster["metadata"]["labels"]).unwrap_or_default();
-        let freeze = Freeze::deserialize(&cluster["spec"]["freeze"]).ok().filter(Freeze::is_active);
-        freeze.iter().filter_map(Freeze::remaining).for_each(|remaining| self.ctx.wake_after(remaining));
-        let is_suspended = cluster["spec"]["suspend"] == true;
+    fn target(&self, cluster: &Registration, renderer: &mut Renderer) -> Option<Target> {
+        let Registration { name, labels, access: Access { is_reachable, is_suspended, freeze }, .. } = cluster;
+        let wave = self.selection.wave(labels)?;
+        let freeze = freeze.as_ref().filter(|freeze| freeze.is_active());
+        freeze.iter().filter_map(|freeze| freeze.remaining()).for_each(|remaining| self.ctx.wake_after(remaining));
         Some(Target {
-            is_suspended,
+            is_suspended: *is_suspended,
             is_frozen: freeze.is_some(),
-            wave: self.selection.wave(&labels)?,
-            cluster: name(cluster).into(),
-            is_reachable: !is_suspended && cluster["status"]["reachable"] != false && !is_down(&Summary::of(cluster)),
-            name: format!("{}-{}", self.ctx.id().name(), name(cluster)),
+            wave,
+            cluster: name.clone(),
+            is_reachable: *is_reachable && !is_suspended,
+            name: format!("{}-{name}", self.ctx.id().name()),
             child: None,
-            spec: self.blueprint.render(name(cluster), &labels),
+            spec: renderer.render(name, labels),
             good_spec: None,
-            labels,
+            labels: labels.clone(),
         })
     }
 
     /// An object that is not ours has the name of this target's child.
-    fn take_or_refuse(&self, target: &mut Target, other: Value) {
-        let obstacle = match annotation(&other, names::OWNER) {
+    fn take_or_refuse(&self, target: &mut Target, other: Arc<LiveChild>) {
+        let obstacle = match other.annotation(names::OWNER) {
             Some(_) => "has another owner. Give the FleetRollout another name",
-            None if Summary::of(&other).cluster.as_ref() != Some(&target.cluster) => {
+            None if other.summary.cluster.as_ref() != Some(&target.cluster) => {
                 "is for another cluster. Give the FleetRollout another name"
             }
-            None if !self.may_adopt && annotation(&other, names::KEPT_BY) != Some(self.ctx.owner_mark()) => {
+            None if !self.may_adopt && other.annotation(names::KEPT_BY) != Some(self.ctx.owner_mark()) => {
                 "has no owner mark. Set spec.adopt to take it over"
             }
             None => {
@@ -156,20 +191,4 @@ impl Surveyor<'_> {
 
 pub fn is_in_conflict(summary: &Summary) -> bool {
     summary.reason == Reason::CONFLICT.as_str()
-}
-
-pub fn is_down(summary: &Summary) -> bool {
-    DOWN.iter().any(|reason| reason.as_str() == summary.reason)
-}
-
-pub fn name(object: &Value) -> &str {
-    object["metadata"]["name"].as_str().unwrap_or_default()
-}
-
-pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
-    object["metadata"]["annotations"][key].as_str()
-}
-
-pub fn is_deleting(object: &Value) -> bool {
-    object["metadata"]["deletionTimestamp"].is_string()
 }

@@ -1,9 +1,10 @@
 //! A selected cluster, with its child and what the roll-out renders for it.
 
-use fitout_sdk::{checksum, names};
-use serde_json::Value;
+use std::sync::Arc;
 
-use crate::{api::RENDERING, blueprint::Labels, decision::Revision};
+use fitout_sdk::names;
+
+use crate::{api::RENDERING, blueprint::Labels, child::LiveChild, decision::Revision, rendering::Rendering};
 
 pub struct Target {
     pub cluster: String,
@@ -15,17 +16,17 @@ pub struct Target {
     pub is_frozen: bool,
     /// The name that its child has, or will have.
     pub name: String,
-    pub child: Option<Value>,
+    pub child: Option<Arc<LiveChild>>,
     /// What the spec's revision renders for it, or why that is no valid child.
-    pub spec: Result<Value, String>,
+    pub spec: Result<Rendering, String>,
     /// What the last good revision renders for it.
-    pub good_spec: Option<Value>,
+    pub good_spec: Option<Rendering>,
 }
 
 impl Target {
     /// Whether its child was last written with this spec.
-    pub fn is_rendered(&self, spec: &Value) -> bool {
-        self.annotation(RENDERING) == Some(&checksum(spec))
+    pub fn is_rendered(&self, spec: &Rendering) -> bool {
+        self.annotation(RENDERING) == Some(spec.checksum())
     }
 
     /// The revision that its child names.
@@ -35,7 +36,7 @@ impl Target {
 
     /// An annotation of its child.
     pub fn annotation(&self, key: &str) -> Option<&str> {
-        self.child.as_ref()?["metadata"]["annotations"][key].as_str()
+        self.child.as_ref()?.annotation(key)
     }
 
     pub fn can_be_rendered(&self) -> bool {

@@ -70,7 +70,7 @@ async fn template(bench: &Bench<'_>) -> Result<()> {
 
     let began = Instant::now();
     hub.apply(NS, rollout(name, "second", TEMPLATE_BYTES)).await;
-    let is_written = |status: &Value| status["observedGeneration"] == 2 && status["updated"] == bench.size;
+    let is_written = |status: &Value| is_at(status, 2) && status["updated"] == bench.size;
     progress("The change", until(hub, name, is_written)).await?;
     bench.record_time(FLEET, CHANGE, began.elapsed());
     bench.record(FLEET, MEMORY.always_at_most(128.0), usage::peak_mib(fleet.pid())?);
@@ -134,9 +134,13 @@ fn rollout(name: &str, edit: &str, bytes: usize) -> Value {
     object("FleetRollout", name, &spec)
 }
 
-fn has_passed(status: &Value, generation: usize) -> bool {
-    let is_whole = status["ready"] == status["total"] && status["goodRevision"] == status["revision"];
-    status["observedGeneration"] == generation && status["revision"].is_string() && is_whole
+/// Whether the counts are of the revision with this number. Status takes up a generation before they are.
+fn is_at(status: &Value, revision: usize) -> bool {
+    status["history"].as_array().is_some_and(|history| history.len() == revision)
+}
+
+fn has_passed(status: &Value, revision: usize) -> bool {
+    is_at(status, revision) && status["ready"] == status["total"] && status["goodRevision"] == status["revision"]
 }
 
 /// Waits for a roll-out's status, for as long as that keeps changing.

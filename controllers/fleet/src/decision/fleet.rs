@@ -112,6 +112,8 @@ pub enum ChildState {
     Unready(String),
     /// With its message.
     Stalled(String),
+    /// It holds a deletion until that is confirmed. With its message.
+    Unconfirmed(String),
     /// `spec.suspend` is set.
     Suspended,
     /// It is not ready, on a cluster that is frozen or suspended, which says nothing of its revision.
@@ -137,7 +139,9 @@ impl Member {
     /// Why its child is not ready, if it is not.
     pub(crate) fn complaint(&self) -> Option<&str> {
         match self.state()? {
-            ChildState::Unready(message) | ChildState::Stalled(message) => Some(message),
+            ChildState::Unready(message) | ChildState::Stalled(message) | ChildState::Unconfirmed(message) => {
+                Some(message)
+            }
             _ => None,
         }
     }

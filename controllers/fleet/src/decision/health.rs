@@ -45,8 +45,17 @@ impl Decider<'_> {
         has_revision && self.is_under_way() && self.is_reached(member)
     }
 
+    /// A held deletion is a question to a person, and no verdict on the revision.
+    fn awaits_confirmation(&self, member: &Member) -> bool {
+        self.is_on_trial(member) && matches!(member.state(), Some(ChildState::Unconfirmed(_)))
+    }
+
     fn watch(&self, member: &Member, before: Option<Watch>) -> Option<Watch> {
         let (now, child) = (self.fleet.now, member.child.as_ref().filter(|_| member.complaint().is_some())?);
+        if self.awaits_confirmation(member) {
+            // It keeps its place among those that are changing, and its deadline runs from the confirmation.
+            return Some(Watch { revision: child.revision.clone(), wait: Wait::Sent });
+        }
         let wait = match before {
             Some(before) if before.revision == child.revision => before.wait,
             // The last write did not land, so whatever change came before it is still going on.
@@ -61,7 +70,8 @@ impl Decider<'_> {
             Wait::Sent => Wait::Moving(now),
             wait => wait,
         };
-        let has_stalled = matches!(child.state, ChildState::Stalled(_)) && !matches!(wait, Wait::Inherited(_));
+        let has_stalled = matches!(child.state, ChildState::Stalled(_) | ChildState::Unconfirmed(_))
+            && !matches!(wait, Wait::Inherited(_));
         let is_overdue = wait.since().is_some_and(|since| now >= after(since, self.plan.deadline));
         let wait = if has_stalled || is_overdue { Wait::GivenUp } else { wait };
         Some(Watch { revision: child.revision.clone(), wait })
@@ -99,6 +109,7 @@ impl Decider<'_> {
             _ if member.is_frozen => MemberState::Frozen,
             _ if !member.is_reachable && !is_answerable => MemberState::Unreachable,
             _ if !is_updated => MemberState::Behind,
+            _ if self.awaits_confirmation(member) => MemberState::Unconfirmed,
             _ if wait == Some(Wait::GivenUp) => MemberState::Failed,
             _ => MemberState::Updating,
         }

@@ -63,6 +63,8 @@ pub enum Stage {
     AwaitingApproval(usize),
     /// Clusters of the wave are being changed.
     Updating(usize),
+    /// The wave waits for deletions on its clusters to be confirmed.
+    Unconfirmed(usize),
     /// The wave waits for nothing but frozen clusters.
     Frozen(usize),
     /// The wave is ready, and has to stay so until this time.
@@ -88,6 +90,8 @@ pub enum MemberState {
     Behind,
     /// It has it, and is not ready.
     Updating,
+    /// It has it, but for a deletion that waits to be confirmed.
+    Unconfirmed,
     /// It has it, and is ready.
     Ready,
     /// The revision has failed there.

@@ -23,7 +23,7 @@ pub struct Progress {
     #[serde(default)]
     pub(crate) approved: BTreeSet<String>,
     /// The waves that this attempt has passed, and the one that it is in.
-    pub(super) passed: BTreeSet<String>,
+    pub(crate) passed: BTreeSet<String>,
     pub(crate) begun: Option<String>,
     pub(super) soak: Option<Soak>,
     /// By cluster, how it failed in this attempt. Recovering does not undo that.

@@ -114,6 +114,9 @@ impl Decider<'_> {
 /// The stage of a wave that has clusters to wait for.
 fn wait_for(index: usize, member_states: &[(&Member, MemberState)]) -> Option<Stage> {
     let has = |wanted: MemberState| member_states.iter().any(|(member, is)| member.wave == index && *is == wanted);
+    if has(MemberState::Unconfirmed) {
+        return Some(Stage::Unconfirmed(index));
+    }
     if has(MemberState::Behind) || has(MemberState::Updating) {
         return Some(Stage::Updating(index));
     }

@@ -31,6 +31,7 @@ impl Report<'_> {
             self.decision.stage,
             Stage::AwaitingApproval(_)
                 | Stage::Updating(_)
+                | Stage::Unconfirmed(_)
                 | Stage::Frozen(_)
                 | Stage::Soaking(..)
                 | Stage::Unproven(_)

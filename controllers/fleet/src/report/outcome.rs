@@ -6,7 +6,7 @@ use super::Report;
 use crate::{
     api::WaveOverview,
     decision::{ChildState, Member, MemberState, Stage},
-    message::{command, first_few},
+    message::{CONFIRM, command, first_few},
 };
 
 const NO_CLUSTERS: Reason = Reason::new("NoClusters");
@@ -47,6 +47,7 @@ impl Report<'_> {
                 let message = format!("wave {name}: {ready} of {total} clusters are ready at revision {revision}");
                 Error::waiting(Reason::PROGRESSING, message + &self.awaited())
             }
+            Stage::Unconfirmed(wave) => self.unconfirmed(wave),
             Stage::Frozen(wave) => {
                 let frozen = self.those(MemberState::Frozen).filter(|member| member.wave == wave);
                 let frozen = first_few(frozen.map(|member| member.name.clone()), ", ");
@@ -87,6 +88,20 @@ impl Report<'_> {
             return Err(Error::waiting(Reason::PROGRESSING, summary + &self.awaited()));
         }
         Ok(())
+    }
+
+    fn unconfirmed(&self, wave: usize) -> Error {
+        let held = || self.those(MemberState::Unconfirmed).filter(|member| member.wave == wave);
+        let clusters = first_few(held().map(|member| member.name.clone()), ", ");
+        let first = held().next().map(complaint).unwrap_or_default();
+        let first = first.split_once(CONFIRM).map_or(first.clone(), |(deletion, _)| format!("{deletion})"));
+        let confirm = format!("fitout confirm -n {} fleetrollout/{}", self.id.namespace(), self.id.name());
+        let message = format!(
+            "wave {} waits for a deletion to be confirmed on {clusters}, as on {first}{CONFIRM}{confirm}. \
+             If not, correct or revert the spec",
+            self.plan.waves[wave].name
+        );
+        Error::stalled(Reason::PRUNE_HELD, message)
     }
 
     fn unproven(&self, index: usize) -> Error {

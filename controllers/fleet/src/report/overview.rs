@@ -15,6 +15,7 @@ impl Report<'_> {
         let at = match self.decision.stage {
             Stage::AwaitingApproval(at)
             | Stage::Updating(at)
+            | Stage::Unconfirmed(at)
             | Stage::Frozen(at)
             | Stage::Soaking(at, _)
             | Stage::Unproven(at) => Some(&self.plan.waves[at].name),

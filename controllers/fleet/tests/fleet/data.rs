@@ -3,7 +3,7 @@
 use fitout_testkit::{ControlPlane, hub, json};
 
 use crate::{
-    estate::{Estate, SET},
+    estate::{Estate, SET, config_map},
     scene::{APP, ROLLOUT, assert_has, obey_fitout},
 };
 
@@ -44,6 +44,31 @@ async fn on_unmatch_orphan_leaves_the_component_and_takes_it_back() {
     }
     hub.wait_for(ROLLOUT, ns, APP, |rollout| rollout["status"]["ready"] == 3).await;
     assert_eq!(estate.uids().await, before);
+}
+
+#[tokio::test]
+async fn a_child_that_was_let_go_keeps_its_inputs_when_the_roll_out_is_deleted() {
+    let estate @ Estate { hub, ns, .. } = &Estate::start(hub().await, "let-go", 2).await;
+    hub.apply_secret(ns, "manifests", &[("all.json", config_map("more").to_string())]).await;
+    let template = json!({"spec": {"secretRefs": [{"name": "manifests"}]}});
+    estate.roll_out(APP, json!({"onUnmatch": "Orphan", "template": template})).await;
+    estate.ready(APP).await;
+    estate.label("c1", "test").await;
+    hub.wait_for(SET, ns, "app-c1", |child| child["metadata"]["annotations"]["fitout.dev/kept-by"].is_string()).await;
+    hub.delete(ROLLOUT, ns, APP).await;
+    hub.wait_gone(ROLLOUT, ns, APP).await;
+    estate.fitout("reconcile managedresource/app-c1").await.success();
+    assert_eq!(estate.uids().await.len(), 2);
+
+    // A namesake takes the copy back, and this time lets go of all its children.
+    estate.roll_out(APP, json!({"deletionPolicy": "Orphan", "template": template})).await;
+    estate.ready(APP).await;
+    hub.delete(ROLLOUT, ns, APP).await;
+    hub.wait_gone(ROLLOUT, ns, APP).await;
+    for child in ["app-c0", "app-c1"] {
+        estate.fitout(&format!("reconcile managedresource/{child}")).await.success();
+    }
+    assert_eq!(estate.uids().await.len(), 4);
 }
 
 #[tokio::test]

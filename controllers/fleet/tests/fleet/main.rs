@@ -1,11 +1,13 @@
 //! The fleet controller against real API servers, and its decision in a simulation.
 
 mod approvals;
+mod caches;
 mod catching_up;
 mod conformance;
 mod data;
 mod estate;
 mod failures;
+mod held_deletions;
 mod inline_secrets;
 mod inputs;
 mod kinds;

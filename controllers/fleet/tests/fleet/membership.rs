@@ -97,8 +97,7 @@ async fn a_list_of_clusters_that_fails_and_then_is_empty_deletes_no_child() {
     let (mark, children) = (proxy.mark(), scene.hub.list(WIDGET, scene.ns).await);
 
     let is_list = |request: &Request| request.path.ends_with("/targetclusters") && !request.is_watch();
-    let nothing =
-        json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "TargetClusterList", "metadata": {}, "items": []});
+    let nothing = json!({"apiVersion": "fitout.dev/v1alpha1", "kind": "TargetClusterList", "metadata": {"resourceVersion": "1"}, "items": []});
     proxy.when(is_list).times(1).fail(500);
     let empty = proxy.when(is_list).times(1).answer(200, nothing.clone());
     scene.annotate("example.com/poke", "now").await;
