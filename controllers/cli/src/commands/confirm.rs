@@ -1,8 +1,10 @@
 //! `confirm`.
 
+use std::collections::BTreeSet;
 use std::process::ExitCode;
 
-use fitout_sdk::{ObjectId, Phase, Summary, names};
+use fitout_sdk::{HeldDeletion, ObjectId, Phase, Summary, names};
+use kube::api::ApiResource;
 use serde_json::Value;
 
 use super::steer::{Found, find};
@@ -11,36 +13,31 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::hub::{Hub, wait};
 use crate::terminal::{self, RED, one_line, paint};
 
+/// An object that holds a deletion.
+struct Holder {
+    id: ObjectId,
+    summary: Summary,
+    held: HeldDeletion,
+}
+
 pub async fn run(Confirm { subject, yes, patience }: &Confirm) -> Result<ExitCode> {
-    let Found { hub, kind, id, object } = find(subject).await?;
-    let summary = Summary::of(&object);
-    let Some(held) = Summary::held_deletion(&object) else {
-        let message = format!("{id} holds no deletion. It says {}: {}", summary.reason, summary.message);
-        return Err(Diagnostic::error(message, "`fitout status` shows the objects with the reason PruneHeld"));
-    };
-    if summary.phase == Phase::Suspended {
-        return Err(wait::suspended(&id));
+    let found = find(subject).await?;
+    let (kind, holders) = holders(&found).await?;
+    let Found { hub, id, .. } = &found;
+    for holder in &holders {
+        terminal::print_painted(&holder.describe(hub).await?)?;
     }
-    let count = terminal::count(held.objects.len(), "object");
-    let place = summary.cluster.map(|cluster| format!(" on {cluster}")).unwrap_or_default();
-    let mut text = String::new();
-    if let Some((because, _)) = summary.message.split_once("; this would delete ") {
-        text += &format!("Held because {}.\n", one_line(because));
-    }
-    text += &format!("{id} would delete {count}{place}:\n");
-    for doomed in &held.objects {
-        text += &format!("  {}\n", paint(RED, &one_line(&doomed.to_string())));
-        text += &what_it_takes_along(&hub, doomed).await?;
-    }
-    terminal::print_painted(&text)?;
+    let count = terminal::count(holders.iter().map(|holder| holder.held.objects.len()).sum(), "object");
     if !yes && !ask(&format!("Delete {count}? Answer yes or no:")) {
         let help = "to go ahead, answer `yes` or pass `--yes`; if it was a mistake, undo the change that caused it";
         return Err(Diagnostic::error("nothing was deleted", help));
     }
 
-    // The token stands for the list above. If that has changed meanwhile, it confirms nothing.
-    hub.annotate(&kind, &id, names::CONFIRM_PRUNE, Some(&held.token)).await?;
-    if !patience.no_wait {
+    // A token stands for its list above. If that has changed meanwhile, it confirms nothing.
+    for Holder { id, held, .. } in &holders {
+        hub.annotate(&kind, id, names::CONFIRM_PRUNE, Some(&held.token)).await?;
+    }
+    for Holder { id, held, .. } in holders.iter().filter(|_| !patience.no_wait) {
         let judge = |object: Option<&Value>| match object.and_then(Summary::held_deletion) {
             None => Some(Ok(())),
             Some(now) if now.token == held.token => None,
@@ -48,9 +45,59 @@ pub async fn run(Confirm { subject, yes, patience }: &Confirm) -> Result<ExitCod
                 Some(Err(Diagnostic::error(format!("{id} now holds another deletion"), "run the command again")))
             }
         };
-        wait::until(&hub, &kind, &id, patience.timeout, judge).await?;
+        wait::until(hub, &kind, id, patience.timeout, judge).await?;
     }
     terminal::done("Confirmed", &format!("the deletion of {count} by {id}"))
+}
+
+/// The object itself or else, for a roll-out, those of its children that hold a deletion. Also their kind.
+async fn holders(Found { hub, kind, id, object }: &Found) -> Result<(ApiResource, Vec<Holder>)> {
+    if let Some(own) = Holder::of(object) {
+        return match own.summary.phase {
+            Phase::Suspended => Err(wait::suspended(id)),
+            _ => Ok((kind.clone(), vec![own])),
+        };
+    }
+    if id.kind() == "FleetRollout" {
+        let applied = BTreeSet::from_iter(Summary::inventory(object)?);
+        let is_of_children = |kind: &ApiResource| {
+            object["spec"]["template"]["kind"] == kind.kind && applied.iter().any(|child| child.group() == kind.group)
+        };
+        if let Some(kind) = hub.kinds().await?.into_iter().find(is_of_children) {
+            let (_, objects) = hub.list_widely(&kind, Some(id.namespace())).await?;
+            let waits = |it: &Holder| applied.contains(&it.id) && it.summary.phase == Phase::Stalled;
+            let children = Vec::from_iter(objects.iter().filter_map(Holder::of).filter(waits));
+            if !children.is_empty() {
+                return Ok((kind, children));
+            }
+        }
+    }
+    let Summary { reason, message, .. } = Summary::of(object);
+    let message = format!("{id} holds no deletion. It says {reason}: {message}");
+    Err(Diagnostic::error(message, "`fitout status` shows the objects with the reason PruneHeld"))
+}
+
+impl Holder {
+    fn of(object: &Value) -> Option<Self> {
+        let held = Summary::held_deletion(object)?;
+        Some(Self { id: ObjectId::in_json(object), summary: Summary::of(object), held })
+    }
+
+    async fn describe(&self, hub: &Hub) -> Result<String> {
+        let Self { id, summary, held } = self;
+        let count = terminal::count(held.objects.len(), "object");
+        let place = summary.cluster.as_ref().map(|cluster| format!(" on {cluster}")).unwrap_or_default();
+        let mut text = String::new();
+        if let Some((because, _)) = summary.message.split_once("; this would delete ") {
+            text += &format!("Held because {}.\n", one_line(because));
+        }
+        text += &format!("{id} would delete {count}{place}:\n");
+        for doomed in &held.objects {
+            text += &format!("  {}\n", paint(RED, &one_line(&doomed.to_string())));
+            text += &what_it_takes_along(hub, doomed).await?;
+        }
+        Ok(text)
+    }
 }
 
 /// Deleting a fitout object deletes what that has applied.

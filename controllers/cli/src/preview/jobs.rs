@@ -3,13 +3,15 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fitout_fleet::{FleetRollout, Pace, PlannedChild};
-use fitout_sdk::{Action, ChangeSet, ChangeSetEntry, Error, Object, ObjectId, Preview, Reason, Summary, TargetCluster};
+use fitout_sdk::{
+    Action, ChangeSet, ChangeSetEntry, Error, Object, ObjectId, Preview, Reason, Summary, TargetCluster, names,
+};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::subjects::Subject;
 use crate::diagnostic::Result;
-use crate::hub::Hub;
+use crate::hub::{Hub, text};
 use crate::programs;
 
 const NOT_REACHED: [Reason; 5] = [
@@ -84,6 +86,11 @@ pub async fn plan(hub: &Hub, fleet: &Preview, subject: Subject) -> Plan {
         }
         "FleetRollout" => plan.fault = plan.roll_out(hub, fleet, object).await.err().map(|error| error.to_string()),
         _ => {
+            let live = hub.cluster.get_metadata(&plan.subject.id).await.ok().flatten().unwrap_or_default();
+            let owner = Vec::from_iter(text(&live["metadata"]["annotations"][names::OWNER]).split('/'));
+            if let [_, "FleetRollout", _, rollout] = owner[..] {
+                plan.notes.push(format!("FleetRollout {rollout} writes it, and may undo this edit. Edit the roll-out"));
+            }
             let cluster = Summary::of(&object).cluster;
             let waits = hold_on(hub, plan.subject.id.namespace(), cluster.as_deref()).await;
             let job = Job { cluster, waits, owner: Some(object.into()), ..Job::default() };

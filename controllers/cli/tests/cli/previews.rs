@@ -214,6 +214,13 @@ async fn inputs_holds_departures_and_lost_clusters_are_previewed() {
     assert_in_order(&refused.says(&["incomplete"]).out, &["fails on east", "Not_A_Name", "fails on north, west"]);
     let misspelt = roll_out(json!({"configMapRef": [{"name": "shared"}]}));
     assert!(preview(misspelt, "").await.exits(2).out.contains("configMapRef"));
+    let more = [config_map("more", json!({"key": "plain"}))];
+    let mut no_canary = roll_out(json!({"objects": more}));
+    no_canary["spec"]["waves"][0]["clusterSelector"]["matchLabels"]["ring"] = json!("canry");
+    assert_in_order(&preview(no_canary, "").await.exits(1).out, &["stopped: wave canary selects no cluster"]);
+    let mut child = hub.wait_exists("ManagedResource", ns, "base-east").await;
+    child["spec"]["objects"] = json!(more);
+    assert_in_order(&preview(child, "").await.exits(1).out, &["FleetRollout base writes it"]);
     let mut slip = single(json!({}));
     slip["apiVersion"] = json!("fitout.io/v1alpha1");
     preview(slip, "").await.exits(2).says(&["edit.yaml:1:", "write `apiVersion: fitout.dev/v1alpha1`"]);

@@ -10,7 +10,7 @@ const CLAIM: &str = "PersistentVolumeClaim";
 async fn a_claim_that_leaves_its_set_is_kept_named_and_taken_back() {
     let lab = Lab::start("claim").await;
     let elsewhere = lab.east.namespace("elsewhere").await;
-    let stays = object("rbac.authorization.k8s.io/v1", "ClusterRole", lab.ns, json!({}));
+    let stays = object("v1", "ConfigMap", "stays", json!({"metadata": {"namespace": lab.ns}}));
     let objects = [config_maps(0..8), vec![stays, claim("data")]].concat();
     lab.want("app", objects.clone()).await;
     let data = lab.bind(lab.ns, "data").await;

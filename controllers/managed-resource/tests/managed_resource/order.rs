@@ -11,10 +11,12 @@ async fn a_custom_resource_goes_before_its_operator_whether_pruned_or_deleted() 
     let (crd, kind) = (stand_in_crd(&group, "Gadget", "gadgets"), format!("Gadget.{group}"));
     let gadget =
         object(&format!("{group}/v1"), "Gadget", "it", json!({"metadata": {"finalizers": ["example.com/op"]}}));
+    let stays = config_map("stays", "v");
     for is_pruned in [true, false] {
-        lab.settle("app", [crd.clone(), paused(deployment("operator", "operator")), gadget.clone()]).await;
+        lab.settle("app", [crd.clone(), stays.clone(), paused(deployment("operator", "operator")), gadget.clone()])
+            .await;
         if is_pruned {
-            lab.want("app", [crd.clone()]).await;
+            lab.want("app", [crd.clone(), stays.clone()]).await;
         } else {
             lab.hub.delete(KIND, lab.ns, "app").await;
         }
