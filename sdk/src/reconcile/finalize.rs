@@ -66,6 +66,9 @@ impl Context {
             return Err(Error::waiting(Reason::SUSPENDED, message));
         } else {
             self.dispose(object).await.map_err(|error| self.with_way_out(error))?;
+            if self.kind().rbac.holds_content && self.disposal() == Disposal::Delete {
+                self.hold_only(&[]).await?;
+            }
         }
         self.set_finalizer(false).await?;
         tracing::info!("deleted");
