@@ -1,8 +1,8 @@
 //! The command line.
 
 mod clusters;
-mod rollouts;
 mod files;
+mod rollouts;
 mod views;
 
 use std::num::NonZeroUsize;
@@ -13,8 +13,8 @@ use clap::builder::Styles;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
 pub use self::clusters::*;
-pub use self::rollouts::*;
 pub use self::files::*;
+pub use self::rollouts::*;
 pub use self::views::*;
 use crate::hub::DEFAULT_NAMESPACE;
 use crate::repo::names::{DNS_LABEL, LABEL_VALUE_RULE, is_label_value};
