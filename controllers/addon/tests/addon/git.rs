@@ -179,7 +179,17 @@ async fn no_failure_prunes_and_drift_is_still_undone(transport: Transport) {
     after(&[("app/a.yaml", "a: b\n c: [")], "InvalidManifest", "app/a.yaml, line").await;
     let twice = [("app/a.yaml", &*settings("a", "bad")), ("app/kustomization.yaml", "resources: [a.yaml, a.yaml]")];
     after(&twice, "InvalidSource", "kustomize build app fails").await;
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 9\n", "0".repeat(64));
+    let generator = "configMapGenerator: [{name: a, files: [is=large.txt], options: {disableNameSuffixHash: true}}]";
+    let generated = [("app/kustomization.yaml", generator), ("app/large.txt", &*pointer)];
+    after(&generated, "InvalidSource", "kustomization.yaml: app/large.txt is kept in Git LFS").await;
     fs::remove_file(app.join("kustomization.yaml")).unwrap();
+    after(&[("app/renovate.json", "{\"extends\": []}")], "InvalidManifest", "If it is no manifest, move it").await;
+    let chart = [("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")];
+    after(&chart, "InvalidSource", "app/large.txt is kept in Git LFS").await;
+    for file in ["Chart.yaml", "renovate.json"] {
+        fs::remove_file(app.join(file)).unwrap();
+    }
     let outside = server.files().with_file_name("outside.yaml");
     fs::write(&outside, settings("b", "outside")).unwrap();
     symlink(outside, app.join("b.yaml")).unwrap();

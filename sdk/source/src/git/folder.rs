@@ -71,10 +71,17 @@ fn read_manifests(checkout: &Checkout, folder: &Path) -> Result<Manifests> {
                 .remedy("Name that folder in git.path, or add a kustomization.yaml that lists what to apply"));
         }
         if [".yaml", ".yml", ".json"].iter().any(|ending| name.to_ascii_lowercase().ends_with(ending)) {
-            manifests.read(&place, &read(checkout, &path)?)?;
+            manifests.read(&place, &read(checkout, &path)?).map_err(may_be_stray)?;
         }
     }
     Ok(manifests)
+}
+
+fn may_be_stray(error: Error) -> Error {
+    if error.reason() != Reason::INVALID_MANIFEST {
+        return error;
+    }
+    error.remedy("If it is no manifest, move it away, or list the manifests in a kustomization.yaml")
 }
 
 pub(super) fn read_chart_files(checkout: &Checkout, folder: &Path) -> Result<Files> {
@@ -103,7 +110,21 @@ pub(super) fn read(checkout: &Checkout, file: &Path) -> Result<Vec<u8>> {
         let message = format!("{} is larger than {} MiB. Split it up", checkout.name(file), MAX_FILE >> 20);
         return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));
     }
+    refuse_lfs_pointer(checkout, file)?;
     fs::read(file).map_err(no_scratch)
+}
+
+/// A generator or a template would take the pointer for the file's content.
+pub(super) fn refuse_lfs_pointer(checkout: &Checkout, file: &Path) -> Result<()> {
+    const START: &[u8] = b"version https://git-lfs.github.com/spec/v1";
+    const LONGEST: u64 = 1024;
+    let may_be_one = file.metadata().is_ok_and(|facts| facts.is_file() && facts.len() <= LONGEST);
+    if may_be_one && fs::read(file).map_err(no_scratch)?.starts_with(START) {
+        let message = format!("{} is kept in Git LFS, which is not fetched", checkout.name(file));
+        return Err(Error::stalled(INVALID_SOURCE, message)
+            .remedy("Commit the file itself, or leave it out, as with a chart's .helmignore"));
+    }
+    Ok(())
 }
 
 /// The files below a folder by their names from there, with their real places. A folder's name ends in `/`.

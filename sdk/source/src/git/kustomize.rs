@@ -159,7 +159,9 @@ impl Audit<'_> {
                 "{address:.200} is outside the repository. Copy it in, or give it an Addon"
             )));
         }
-        self.checkout.locate(&folder.join(path))
+        let place = self.checkout.locate(&folder.join(path))?;
+        folder::refuse_lfs_pointer(self.checkout, &place)?;
+        Ok(place)
     }
 }
 
