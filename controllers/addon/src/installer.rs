@@ -2,11 +2,13 @@
 
 use fitout_health_checks::HealthChecks;
 use fitout_sdk::{Applied, Cluster, Context, Desired, Error, Health, Object, ObjectId, Result, names};
+use fitout_source::Sources;
 use serde_json::json;
 
 use crate::{
     api::Addon,
     hooks::{Event, Hooks},
+    neighbours,
     record::{Record, Release, Stage},
     rendering::{Rendered, Rendering, into_objects},
     take_over,
@@ -15,6 +17,7 @@ use crate::{
 pub struct Installer<'a> {
     pub addon: &'a Addon,
     pub ctx: &'a Context,
+    pub sources: &'a Sources,
     pub target: Cluster,
     pub health_checks: HealthChecks,
     pub problem: Option<Error>,
@@ -88,6 +91,7 @@ impl Installer<'_> {
     async fn apply(&self, objects: Objects, record: &Record) -> Result<Applied> {
         let mut desired = Desired::default();
         desired.target_namespace(&record.current.namespace).guard_deletions();
+        self.doubts(&objects, record).await?.into_iter().for_each(|doubt| _ = desired.confirm_deletions(doubt));
         objects.definitions.into_iter().for_each(|object| _ = desired.on_target(object));
         if record.change.stage == Stage::HooksBefore && !self.ctx.is_preview() {
             desired.held_step();
@@ -98,6 +102,23 @@ impl Installer<'_> {
         self.problem.iter().for_each(|problem| _ = desired.problem(problem.clone()));
         self.empty_inputs.iter().for_each(|input| _ = desired.empty_input(input));
         self.ctx.apply(desired).await
+    }
+
+    /// Reasons to think that what leaves the set has moved to another folder of its repository.
+    async fn doubts(&self, objects: &Objects, record: &Record) -> Result<Vec<String>> {
+        let Self { addon, ctx, sources, .. } = self;
+        // A rollback has to work with the server down, and a preview sees every Addon of the change.
+        if addon.spec.source.git.is_none() || ctx.is_rollback() || ctx.is_preview() {
+            return Ok(Vec::new());
+        }
+        let wanted = Vec::from_iter(objects.definitions.iter().chain(&objects.rest).map(Object::id));
+        let leaving = neighbours::leaving(&wanted, &record.current.namespace, ctx).await?;
+        if leaving.is_empty() {
+            return Ok(Vec::new());
+        }
+        let doubts = neighbours::doubts(addon, &leaving, sources, ctx).await?;
+        ctx.hold_only(&record.content()).await?;
+        Ok(doubts)
     }
 
     async fn objects(&self, crds: Vec<Rendered>, objects: Vec<Rendered>, release: &Release) -> Result<Objects> {

@@ -4,13 +4,14 @@
 //! |---|---|
 //! | choose the rendering for the spec: the current one, an earlier one or a new one | `planner`, `record` |
 //! | make a new one | `values`, `renderer`, `rendering`, `take_over` |
-//! | apply it, between its hooks | `installer`, `hooks` |
+//! | apply it, between its hooks | `installer`, `hooks`, `neighbours` |
 //! | run the delete hooks | `uninstall` |
 
 mod api;
 mod hooks;
 mod installer;
 mod metrics;
+mod neighbours;
 mod planner;
 mod progress;
 mod reconciler;

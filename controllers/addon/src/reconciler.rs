@@ -37,7 +37,8 @@ impl Reconciler for Addons {
         let target = ctx.target().await?;
         let Plan { record, rendering, problem, empty_inputs } = self.planner.plan(addon, &target, ctx).await?;
         let is_new = !record.current.was_applied;
-        let installer = Installer { addon, ctx, target, health_checks, problem, empty_inputs };
+        let sources = &self.planner.renderer.sources;
+        let installer = Installer { addon, ctx, sources, target, health_checks, problem, empty_inputs };
         match installer.install(record, rendering).await {
             Err(error) if is_new && installer.lacks_namespace().await => {
                 Err(error.remedy(format!("To have {} created, set spec.createNamespace", addon.spec.target_namespace)))

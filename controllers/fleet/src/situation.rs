@@ -80,10 +80,13 @@ impl<'a> Situation<'a> {
         let findings = pinner.findings;
         surveyor.name_children(&mut survey, &mut answers.preflight).await?;
 
-        // With no good revision to return to, waiting for a predecessor loses nothing.
-        let mut children = survey.targets.iter().filter_map(|target| target.child.as_ref());
-        let is_first_and_in_conflict = good.is_none() && children.any(|child| is_in_conflict(&child.summary));
-        let awaits_handover = is_first_and_in_conflict && !succession::peers(rollout, ctx).await?.is_empty();
+        // A rollback would withdraw the claim, and the other roll-out would delete what it was to hand over. With no
+        // good revision to return to, waiting loses nothing either.
+        let sibling = format!("{} {}/", rollout.spec.template.kind, ctx.id().namespace());
+        let summaries = survey.targets.iter().filter_map(|target| Some(&target.child.as_ref()?.summary));
+        let may_wait =
+            summaries.filter(|it| is_in_conflict(it)).any(|it| good.is_none() || it.message.contains(&sibling));
+        let awaits_handover = may_wait && !succession::peers(rollout, ctx).await?.is_empty();
         let plan = plan(rollout, &wanted, survey.targets.iter().map(|target| target.wave));
         if !progress.holds_bad(&plan) {
             answers.preflight.check(&kind, &wanted, &mut survey.targets).await?;

@@ -76,11 +76,7 @@ pub(super) enum Terminating {
 
 impl Engine<'_> {
     pub(super) async fn prune(&self, set: &ValidSet) -> Result<()> {
-        let stale = self.with_inventory(|inventory| set.stale(&self.owner, inventory));
-        let mut leaving = self.find_owned(&stale).await?;
-        for Leaving { key, is_spared, .. } in &mut leaving {
-            *is_spared = set.depends_on(key) || (key.side == Side::Hub && set.released.contains(&key.id));
-        }
+        let (stale, mut leaving) = self.find_leaving(set).await?;
         if leaving.iter().any(|leaving| leaving.decision() == Decision::Delete) {
             self.host.await_related_changes().await;
         }
@@ -105,6 +101,25 @@ impl Engine<'_> {
         }
 
         Ok(())
+    }
+
+    /// Hands over what has left the set and another owner wants. It deletes nothing.
+    pub(super) async fn hand_over(&self, set: &ValidSet) -> Result<()> {
+        let (_, mut leaving) = self.find_leaving(set).await?;
+        self.find_heirs(&mut leaving).await?;
+        leaving.retain(|leaving| leaving.decision() == Decision::HandOver);
+        let keys = Vec::from_iter(leaving.iter().map(|leaving| leaving.key.clone()));
+        self.remove(&keys, leaving, Terminating::Ignored, true).await.map(drop)
+    }
+
+    /// What is in the inventory and not in the set, and those of them that are still ours.
+    async fn find_leaving(&self, set: &ValidSet) -> Result<(Vec<InventoryKey>, Vec<Leaving>)> {
+        let stale = self.with_inventory(|inventory| set.stale(&self.owner, inventory));
+        let mut leaving = self.find_owned(&stale).await?;
+        for Leaving { key, is_spared, .. } in &mut leaving {
+            *is_spared = set.depends_on(key) || (key.side == Side::Hub && set.released.contains(&key.id));
+        }
+        Ok((stale, leaving))
     }
 
     /// Those of these objects that exist and carry our mark.

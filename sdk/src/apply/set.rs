@@ -64,6 +64,9 @@ impl Engine<'_> {
                 }
                 Err(fault) => applied.faults.push(fault),
             }
+        } else if !applied.faults.is_empty() && applied.faults.iter().all(|fault| fault.reason() == Reason::CONFLICT) {
+            // Two owners that swap objects would each wait for the other's prune.
+            applied.faults.extend(self.hand_over(&set).await.err());
         }
         if self.mode == Mode::Apply {
             self.note_leftovers().await;

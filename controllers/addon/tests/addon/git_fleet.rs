@@ -9,10 +9,10 @@ use crate::{
     lab::*,
 };
 
-const ROLLOUT: &str = "FleetRollout";
+pub const ROLLOUT: &str = "FleetRollout";
 
 /// Adds the roll-outs' controller, and `west` after the canary `east`.
-async fn with_fleet(lab: &Lab) -> (Controller, Proxy) {
+pub async fn with_fleet(lab: &Lab) -> (Controller, Proxy) {
     let (hub, ns, west) = (lab.hub, lab.ns, second_target().await);
     let fleet = Controller::builder(programs::workspace_binary("fitout-fleet"), hub, ns).flag("--hub-name", ns);
     let (fleet, to_west) = (fleet.start().await, Proxy::start(west).await);
@@ -22,7 +22,7 @@ async fn with_fleet(lab: &Lab) -> (Controller, Proxy) {
     (fleet, to_west)
 }
 
-fn rollout(name: &str, ns: &str, source: Value) -> Value {
+pub fn rollout(name: &str, ns: &str, source: Value) -> Value {
     let mut template = json!({"kind": KIND, "spec": source});
     template["spec"]["targetNamespace"] = json!(ns);
     let waves = json!([{"name": "canary", "clusterSelector": {"matchLabels": {"ring": "canary"}}}]);

@@ -5,6 +5,7 @@ mod dependencies;
 mod fleet;
 mod git;
 mod git_fleet;
+mod git_moves;
 mod hooks;
 mod lab;
 mod rendering;
