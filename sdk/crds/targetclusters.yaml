@@ -221,6 +221,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -301,6 +306,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean

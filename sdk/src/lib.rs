@@ -73,6 +73,7 @@ pub use model::{
     digest::checksum,
     error::{Error, Result},
     health::Health,
+    keep::is_marked_to_stay,
     manifest::Manifests,
     mentions::mentioned_inputs,
     names,

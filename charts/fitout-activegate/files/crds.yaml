@@ -1442,6 +1442,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -1522,6 +1527,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean

@@ -363,6 +363,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -443,6 +448,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean

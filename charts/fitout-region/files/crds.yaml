@@ -310,6 +310,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -390,6 +395,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -754,6 +764,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -834,6 +849,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean

@@ -295,6 +295,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -375,6 +380,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -776,6 +786,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean
@@ -856,6 +871,11 @@ spec:
                           type: string
                         apiVersion:
                           type: string
+                        found:
+                          description: >-
+                            Whether they existed before a roll-out took them over. A rollback does not
+                            delete them.
+                          type: boolean
                         held:
                           description: Whether their deletion waits for confirmation.
                           type: boolean

@@ -24,14 +24,15 @@ struct Neighbour {
     owner: Option<String>,
     is_resolver: bool,
     pinned: Option<ContentId>,
+    applied_version: Option<String>,
     state: State,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
-    /// Its inventory has all that it has rendered.
-    HasClaimed,
-    Stalled,
+    Ready,
+    /// It has claimed what it wants, and waits for that.
+    InConflict,
     Other,
 }
 
@@ -49,12 +50,12 @@ impl Projection for Neighbours {
             is_resolver: annotations[names::RESOLVE_ONLY] == "true",
             pinned: ContentId::deserialize(&spec["pinned"]["content"]).ok(),
             state: match summary.phase {
-                Phase::Ready => State::HasClaimed,
-                _ if summary.reason == Reason::CONFLICT.as_str() => State::HasClaimed,
-                Phase::Stalled => State::Stalled,
+                Phase::Ready => State::Ready,
+                _ if summary.reason == Reason::CONFLICT.as_str() => State::InConflict,
                 _ => State::Other,
             },
             cluster: summary.cluster,
+            applied_version: summary.applied_version,
         };
         metadata["deletionTimestamp"].is_null().then_some(neighbour)
     }
@@ -67,9 +68,11 @@ fn rollout_in(mark: &str) -> Option<String> {
     rest.ends_with("/FleetRollout").then(|| name.into())
 }
 
-/// What is in the inventory and not among the `wanted`.
+/// What is in the inventory, and is neither among the `wanted` nor the Addon's own state.
 pub async fn leaving(wanted: &[ObjectId], namespace: &str, ctx: &Context) -> Result<Vec<ObjectId>> {
     let mut applied = ctx.applied().await?;
+    let (state, own_namespace) = (ctx.state_name(""), ctx.id().namespace());
+    applied.retain(|live| !(live.namespace() == own_namespace && live.name().starts_with(&state)));
     applied.retain(|live| !wanted.iter().any(|written| is_written_as(live, written, namespace)));
     Ok(applied)
 }
@@ -78,13 +81,14 @@ pub async fn leaving(wanted: &[ObjectId], namespace: &str, ctx: &Context) -> Res
 ///
 /// It leaves the content of their folders held.
 pub async fn doubts(addon: &Addon, leaving: &[ObjectId], sources: &Sources, ctx: &Context) -> Result<Vec<String>> {
+    let Some(git) = &addon.spec.source.git else { return Ok(Vec::new()) };
     let mut doubts = Vec::new();
-    for neighbour in find(addon, ctx).await? {
+    for neighbour in find(addon, git.clone(), ctx).await? {
         let who = match neighbour.owner.as_ref() {
             Some(rollout) => format!("FleetRollout {rollout}"),
             None => neighbour.id.to_string(),
         };
-        match neighbour.may_want(leaving, sources, ctx).await {
+        match neighbour.may_want(leaving, git, sources, ctx).await {
             Ok(None) => {}
             Ok(Some(what)) => doubts.push(format!("{who} has yet to take up its folder here, which {what}")),
             Err(error) => doubts.push(format!(
@@ -97,8 +101,7 @@ pub async fn doubts(addon: &Addon, leaving: &[ObjectId], sources: &Sources, ctx:
 }
 
 /// Those on the same cluster, and the resolvers of new roll-outs that may be on their way there.
-async fn find(addon: &Addon, ctx: &Context) -> Result<Vec<Neighbour>> {
-    let Some(git) = addon.spec.source.git.clone() else { return Ok(Vec::new()) };
+async fn find(addon: &Addon, git: GitSpec, ctx: &Context) -> Result<Vec<Neighbour>> {
     let (own, cluster) = (ctx.id().clone(), addon.spec.shared.cluster_ref.as_ref().map(|it| it.name.clone()));
     let owner = addon.metadata.annotations.as_ref().and_then(|all| rollout_in(all.get(names::OWNER)?));
     let addons = ctx.hub().cache(Neighbours, own.api_version(), own.kind(), own.namespace()).await?;
@@ -130,17 +133,28 @@ fn repository(git: &GitSpec) -> &str {
 
 impl Neighbour {
     /// What its folder has now that it has not claimed, as the end of a sentence.
-    async fn may_want(&self, leaving: &[ObjectId], sources: &Sources, ctx: &Context) -> Result<Option<String>> {
-        let source = Source { git: Some(self.git.clone()), ..Source::default() };
+    async fn may_want(
+        &self,
+        leaving: &[ObjectId],
+        own: &GitSpec,
+        sources: &Sources,
+        ctx: &Context,
+    ) -> Result<Option<String>> {
+        // With its own login it is polled apart, and may not have seen the commit.
+        let GitSpec { url, secret_ref, insecure, .. } = own.clone();
+        let source =
+            Source { git: Some(GitSpec { url, secret_ref, insecure, ..self.git.clone() }), ..Source::default() };
         let latest = sources.fetch(ctx, &source, None).await?;
-        let is_behind = self.is_resolver || self.pinned.as_ref().is_some_and(|pinned| *pinned != latest.content);
-        if !is_behind && self.state == State::HasClaimed {
+        let is_behind = match &self.pinned {
+            _ if self.is_resolver => true,
+            Some(pinned) => *pinned != latest.content,
+            None => self.state != State::InConflict && self.applied_version.as_ref() != Some(&latest.version),
+        };
+        if !is_behind && self.state != State::Other {
             return Ok(None);
         }
         Ok(match sources.open(ctx, &source, &latest).await? {
-            Package::Chart(_) => {
-                (is_behind || self.state == State::Stalled).then(|| "is a chart that may have the same objects".into())
-            }
+            Package::Chart(_) => is_behind.then(|| "is a chart that may have the same objects".into()),
             Package::Manifests(manifests) => {
                 let written = Vec::from_iter(manifests.into_objects().iter().map(Object::id));
                 let is_there = |live: &&ObjectId| {

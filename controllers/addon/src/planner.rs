@@ -11,7 +11,7 @@ use crate::{
     record::{Operation, Record, Release, Stage, identity},
     renderer::{Inputs, Renderer},
     rendering::Rendering,
-    take_over::{HelmRecord, Presence, is_running},
+    take_over::{HelmRecord, Presence, WantedChart, is_running},
     values::Values,
 };
 
@@ -158,7 +158,8 @@ impl Planner {
                 return Ok((Operation::Install, rendering, Some(helm.namespace)));
             }
             let rendering = self.renderer.render(inputs, Operation::TakeOver).await?;
-            return Ok((Operation::TakeOver, helm.reuse(rendering, inputs)?, Some(helm.namespace)));
+            let wanted = WantedChart::of(inputs, &self.renderer.sources).await?;
+            return Ok((Operation::TakeOver, helm.reuse(rendering, &wanted, inputs)?, Some(helm.namespace)));
         }
         let rendering = self.renderer.render(inputs, Operation::Install).await?;
         let matters =

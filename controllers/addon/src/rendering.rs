@@ -104,6 +104,8 @@ impl Rendering {
             return Err(Error::stalled(Reason::UNREADABLE_STATE, message));
         };
         rendering.secret.iter().for_each(|value| ctx.conceal(value));
+        // A hook's log may quote a Secret that is another hook, or belongs to a release that is being deleted.
+        ctx.conceal_secrets_among(rendering.objects.iter().chain(&rendering.hooks).map(|rendered| &rendered.object));
         Ok(Some(rendering))
     }
 }

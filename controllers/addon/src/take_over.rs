@@ -4,7 +4,8 @@ use std::{collections::BTreeSet, io::Read};
 
 use base64::{Engine, engine::general_purpose::STANDARD};
 use fitout_helm::Release;
-use fitout_sdk::{Cluster, Context, Error, ObjectId, Reason, Result, SecretValue, names};
+use fitout_sdk::{Cluster, Context, Error, Manifests, ObjectId, Reason, Result, SecretValue, names};
+use fitout_source::{Package, Sources};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -46,6 +47,44 @@ struct Info {
 struct Chart {
     metadata: Metadata,
     values: Option<Map<String, Value>>,
+    templates: Option<BTreeSet<Template>>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Template {
+    name: String,
+    /// In base64.
+    #[serde(default)]
+    data: Option<String>,
+}
+
+/// The chart that an Addon asks for, in the terms of Helm's record.
+pub struct WantedChart(Chart);
+
+impl WantedChart {
+    /// A chart in Git may change and keep its version, so its templates and defaults count too.
+    pub async fn of(inputs: &Inputs<'_>, sources: &Sources) -> Result<Self> {
+        let source = &inputs.addon.spec.source;
+        if let Some(chart) = &source.chart {
+            let metadata = Metadata { name: chart.name.clone(), version: chart.version.clone() };
+            return Ok(Self(Chart { metadata, ..Chart::default() }));
+        }
+        let Package::Chart(chart) = sources.open(inputs.ctx, source, inputs.fetched).await? else {
+            return Ok(Self(Chart::default()));
+        };
+        let (own, files) = (chart.metadata()?, chart.files());
+        let template =
+            |(name, text): (&String, &Vec<u8>)| Template { name: name.clone(), data: Some(STANDARD.encode(text)) };
+        let templates = files.iter().filter(|(name, _)| name.starts_with("templates/")).map(template).collect();
+        let values =
+            Manifests::documents_as_helm_reads("values.yaml", files.get("values.yaml").map_or(&[], Vec::as_slice))?;
+        let values = values.into_iter().find_map(|(_, values)| values.as_object().cloned());
+        Ok(Self(Chart {
+            metadata: Metadata { name: own.name, version: own.version },
+            values,
+            templates: Some(templates),
+        }))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -72,17 +111,21 @@ impl Revision {
     }
 
     /// How it differs from what the Addon asks for. `None` if it does not.
-    fn difference(&self, inputs: &Inputs<'_>) -> Option<String> {
+    fn difference(&self, WantedChart(wanted): &WantedChart, inputs: &Inputs<'_>) -> Option<String> {
         const SHOWN: usize = 5;
         let Metadata { name, version } = &self.chart.metadata;
         // Flux adds the digest of an OCI chart to its version.
         let plain = |version: &str| version.trim_start_matches('v').split('+').next().map(str::to_owned);
-        let wanted = inputs.addon.spec.source.chart.as_ref();
-        if !wanted.is_some_and(|wanted| wanted.name == *name && plain(&wanted.version) == plain(version)) {
+        if wanted.metadata.name != *name || plain(&wanted.metadata.version) != plain(version) {
             return Some(format!("is of the chart {name} {version}"));
         }
         let none = Map::new();
         let (defaults, theirs) = (self.chart.values.as_ref().unwrap_or(&none), self.config.as_ref().unwrap_or(&none));
+        let has_other_defaults =
+            wanted.values.as_ref().is_some_and(|ours| !differences(defaults, [&none, ours]).is_empty());
+        if has_other_defaults || (wanted.templates.is_some() && wanted.templates != self.chart.templates) {
+            return Some(format!("has other templates or defaults than this {name} {version}"));
+        }
         let mut places = differences(defaults, [theirs, &inputs.values.merged]);
         if places.len() > SHOWN {
             places.truncate(SHOWN);
@@ -155,9 +198,9 @@ impl HelmRecord {
     }
 
     /// With the same chart and values, the release's own objects take the place of those that were just rendered.
-    pub fn reuse(&self, mut rendering: Rendering, inputs: &Inputs<'_>) -> Result<Rendering> {
+    pub fn reuse(&self, mut rendering: Rendering, wanted: &WantedChart, inputs: &Inputs<'_>) -> Result<Rendering> {
         let (name, namespace) = (inputs.addon.release_name(), &self.newest.namespace);
-        let same = self.revisions().find(|revision| revision.difference(inputs).is_none());
+        let same = self.revisions().find(|revision| revision.difference(wanted, inputs).is_none());
         let mut theirs = Vec::new();
         for revision in self.revisions() {
             theirs.extend(revision.rendering(&name)?.objects.iter().map(|object| object.id_in(namespace)));
@@ -165,18 +208,18 @@ impl HelmRecord {
         if let Some(same) = same {
             let Rendering { objects, hooks, .. } = same.rendering(&name)?;
             (rendering.objects, rendering.hooks) = (objects, hooks);
-        } else if let Some(difference) = self.newest.difference(inputs) {
+        } else if let Some(difference) = self.newest.difference(wanted, inputs) {
             let note = format!("Helm's release {difference}, so the chart was rendered anew and no hook ran");
             rendering.notes.push(note);
         }
         let ours = BTreeSet::from_iter(rendering.objects.iter().map(|object| object.id_in(namespace)));
         let (shared, left): (BTreeSet<_>, BTreeSet<_>) = theirs.into_iter().partition(|id| ours.contains(id));
         let chart = &self.newest.chart.metadata.name;
-        let is_other_chart = inputs.addon.spec.source.chart.as_ref().is_some_and(|wanted| wanted.name != *chart);
+        let is_other_chart = wanted.0.metadata.name != *chart;
         if same.is_none() && is_other_chart && shared.is_empty() && !left.is_empty() {
             let message = format!(
                 "the Helm release {namespace}/{name} is of the chart {chart}, and shares no object with this one. \
-                 Correct spec.chart, or choose another spec.releaseName"
+                 Correct spec.chart or spec.git, or choose another spec.releaseName"
             );
             return Err(Error::stalled(Reason::CONFLICT, message));
         }

@@ -45,6 +45,14 @@ impl Pins {
         }
     }
 
+    /// Whether these differ from `earlier` in something for which `other` has no pin.
+    fn changes_unknown_to(&self, earlier: &Self, other: &Self) -> bool {
+        let mut unknown = self.clone();
+        unknown.inputs.retain(|key, _| !other.inputs.contains_key(key));
+        unknown.sources.retain(|key, _| !other.sources.contains_key(key));
+        unknown.changes_from(earlier).next().is_some()
+    }
+
     /// Names what both have, and these pins have with other content.
     fn changes_from<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a String> {
         let inputs = self.inputs.iter().filter(|(key, new)| earlier.inputs.get(*key).is_some_and(|old| old != *new));
@@ -95,7 +103,13 @@ impl Catalog {
         let history = &progress.history;
         let likeliest = [Some(&progress.revision), progress.good(), history.previous()].into_iter().flatten();
         let mut candidates = likeliest.chain(history.records.iter().map(|record| &record.revision));
-        let agrees = |entry: &Entry| entry.template == template && found.changes_from(&entry.pins).next().is_none();
+        // An older revision that has no pin for an input says nothing of an edit of it.
+        let current = [Some(&progress.revision), progress.good()].map(|revision| self.get(revision?));
+        let is_silent =
+            |entry: &Entry| current.iter().flatten().any(|now| found.changes_unknown_to(&now.pins, &entry.pins));
+        let agrees = |entry: &Entry| {
+            entry.template == template && found.changes_from(&entry.pins).next().is_none() && !is_silent(entry)
+        };
         let known = candidates.find(|revision| self.get(revision).is_some_and(agrees)).cloned();
         let revision = known.unwrap_or_else(|| name(template, &found));
         let change = self.get(&progress.revision).map(|before| describe(template, &found, before));
@@ -124,4 +138,27 @@ fn describe(template: &str, pins: &Pins, before: &Entry) -> String {
     let content = pins.changes_from(&before.pins).chain(new_sources.map(|(_, resolved)| &resolved.version));
     let template = (template != before.template).then(|| "template".to_owned());
     shorten(&first_few(template.into_iter().chain(content.cloned()), ", "), LONGEST)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pins(inputs: &[(&str, &str)]) -> Pins {
+        Pins {
+            inputs: inputs.iter().map(|(key, digest)| ((*key).into(), (*digest).into())).collect(),
+            ..Pins::default()
+        }
+    }
+
+    #[test]
+    fn an_edit_is_no_return_to_a_revision_that_never_had_the_input() {
+        let (mut catalog, mut progress) = (Catalog::default(), Progress::default());
+        let first = catalog.identify("template", pins(&[("east", "1")]), &progress);
+        progress.revision = catalog.identify("template", pins(&[("east", "2"), ("west", "1")]), &progress);
+        progress.history.good = Some(first.clone());
+
+        assert_ne!(catalog.identify("template", pins(&[("west", "2")]), &progress), first);
+        assert_eq!(catalog.identify("template", pins(&[("east", "1"), ("west", "1")]), &progress), first);
+    }
 }

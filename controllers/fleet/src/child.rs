@@ -1,6 +1,6 @@
 //! What is kept of each object of a template's kind. Of its spec that is a checksum, however large the template.
 
-use fitout_sdk::{Attention, ObjectId, Projection, Summary, checksum, names};
+use fitout_sdk::{Attention, ObjectId, Projection, Summary, checksum, is_marked_to_stay, names};
 use serde_json::Value;
 
 use crate::{
@@ -26,6 +26,8 @@ pub struct LiveChild {
     pub id: ObjectId,
     pub summary: Summary,
     pub is_deleting: bool,
+    /// It outlasts its roll-out.
+    pub is_marked_to_stay: bool,
     /// When its `Ready` condition last changed.
     pub since: String,
     /// The command that moves it on, if it waits for a person.
@@ -64,6 +66,7 @@ impl Projection for References {
             id: ObjectId::in_json(object),
             summary: Summary::of(object),
             is_deleting: metadata["deletionTimestamp"].is_string(),
+            is_marked_to_stay: is_marked_to_stay(object),
             since: ready.and_then(|ready| ready["lastTransitionTime"].as_str()).unwrap_or_default().into(),
             command: Attention::of(object).map(|attention| attention.command),
             not_rolled_back: left.collect(),

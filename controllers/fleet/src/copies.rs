@@ -92,6 +92,9 @@ impl Digests {
         let answers: Vec<_> = stream::iter(reads).buffered(IN_PARALLEL).try_collect().await?;
         let changed = Vec::from_iter(answers.into_iter().flatten());
         self.0.retain(|input, _| !changed.contains(input));
+        if !changed.is_empty() {
+            ctx.hub().forget_answers();
+        }
         Ok(changed.is_empty())
     }
 

@@ -99,13 +99,14 @@ async fn set_keep_applied(ctx: &Context, id: &ObjectId, policy: DeletionPolicy) 
     ctx.hub().get_json(id).await
 }
 
-/// For a roll-out that is being deleted: the children that it has let go stay, and so must the copies that they name.
+/// For a roll-out that is being deleted: the children that it has let go or keeps stay, and so must the copies that they name.
 pub async fn leave_copies(ctx: &Context, spec: &FleetRolloutSpec) -> Result<()> {
     let objects = match ChildKind::find(ctx, &spec.template).await {
         Err(error) if error.is_stalled() => return Ok(()),
         kind => kind?.all(|_| None::<()>).await?,
     };
-    let staying = objects.iter().filter(|object| !object.has_owner(ctx.owner_mark()) && !object.is_deleting);
+    let staying =
+        objects.iter().filter(|it| (it.is_marked_to_stay || !it.has_owner(ctx.owner_mark())) && !it.is_deleting);
     let copies = staying.flat_map(|object| &object.inputs).filter(|input| is_copy(ctx, input));
     let release = json!({"metadata": {"annotations": {names::OWNER: null, names::KEPT_BY: ctx.owner_mark()}}});
     for copy in BTreeSet::from_iter(copies) {

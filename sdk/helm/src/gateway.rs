@@ -1,7 +1,14 @@
 //! The API server that Helm talks to, for one rendering. It answers discovery from memory, reads single objects and
 //! lists as the chart's owner, and does nothing else.
 
-use std::{io, net::Ipv4Addr, sync::Arc};
+use std::{
+    io,
+    net::Ipv4Addr,
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+};
 
 use axum::{
     Router,
@@ -10,7 +17,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
-use fitout_sdk::{Cluster, Error, Scrubber, SecretValue};
+use fitout_sdk::{Cluster, Error, Reason, Scrubber, SecretValue};
 use parking_lot::Mutex;
 use ring::rand::{SystemRandom, generate};
 use serde_json::{Value, json};
@@ -34,6 +41,8 @@ struct Session {
     lookups: Option<Cluster>,
     failure: Mutex<Option<Error>>,
     secrets_read: Mutex<Vec<SecretValue>>,
+    /// Of the answers that `secrets_read` came from.
+    secret_bytes: AtomicUsize,
 }
 
 impl Gateway {
@@ -42,8 +51,8 @@ impl Gateway {
         let prefix = format!("/{}", hex::encode(random.expose()));
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let url = format!("http://{}{prefix}", listener.local_addr()?);
-        let (failure, secrets_read) = Default::default();
-        let session = Arc::new(Session { prefix, capabilities, lookups, failure, secrets_read });
+        let (failure, secrets_read, secret_bytes) = Default::default();
+        let session = Arc::new(Session { prefix, capabilities, lookups, failure, secrets_read, secret_bytes });
         let router = Router::new().fallback_service(get(answer).with_state(session.clone()));
         Ok(Self { url, session, server: tokio::spawn(axum::serve(listener, router).into_future()) })
     }
@@ -109,7 +118,15 @@ impl Session {
 
     async fn look_up(&self, path: &str, plural: &str) -> Response {
         let Some(cluster) = &self.lookups else { return refusal(StatusCode::NOT_FOUND) };
-        match cluster.get_raw(path, JSON).await {
+        let within_limit =
+            |body: Option<axum::body::Bytes>| match body.as_deref().map(<[u8]>::len).filter(|_| plural == "secrets") {
+                Some(size) if self.secret_bytes.fetch_add(size, Ordering::Relaxed) + size > Cluster::MAX_RAW => {
+                    let message = format!("the chart has read over {} MiB of Secrets", Cluster::MAX_RAW >> 20);
+                    Err(Error::stalled(Reason::LIMIT_EXCEEDED, message))
+                }
+                _ => Ok(body),
+            };
+        match cluster.get_raw(path, JSON).await.and_then(within_limit) {
             Ok(Some(body)) => {
                 if plural == "secrets" {
                     self.note_secrets(&serde_json::from_slice(&body).unwrap_or_default());

@@ -85,6 +85,8 @@ pub(crate) struct Inventory {
     /// The objects whose deletion waits for confirmation, and the token that confirms it.
     pub(crate) held: BTreeSet<InventoryKey>,
     pub(crate) held_token: Option<String>,
+    /// The objects that a roll-out's child did not create, but adopted or was handed. A rollback does not delete them.
+    pub(crate) found: BTreeSet<InventoryKey>,
     /// The renderings of Jobs that completed and have left the set since, oldest first. A rollback does not run them.
     pub(crate) finished_jobs: Vec<Digest>,
     /// The owner is being deleted, and the work that comes before that has finished.
@@ -108,6 +110,7 @@ impl Inventory {
         self.steps.remove(key);
         self.ages.remove(key);
         self.held.remove(key);
+        self.found.remove(key);
     }
 
     pub(crate) fn age(&self, key: &InventoryKey) -> Age {

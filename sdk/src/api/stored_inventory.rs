@@ -71,6 +71,9 @@ struct Group {
     /// Whether their deletion waits for confirmation.
     #[serde(default, skip_serializing_if = "is_default")]
     held: bool,
+    /// Whether they existed before a roll-out took them over. A rollback does not delete them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    found: bool,
     /// Each is a name, and after a slash what is known of the object.
     objects: Vec<String>,
 }
@@ -133,13 +136,14 @@ impl Inventory {
             ..Self::default()
         };
         for (side, groups) in [(Side::Hub, stored.hub), (Side::Target, stored.target)] {
-            for Group { api_version, kind, namespace, step, age, held, objects } in groups {
+            for Group { api_version, kind, namespace, step, age, held, found, objects } in groups {
                 for entry in objects {
                     let (name, record) = Record::read(&entry).ok_or_else(damaged)?;
                     let key = InventoryKey { side, id: ObjectId::new(&api_version, &kind, &namespace, name) };
                     inventory.set_step(&key, step);
                     inventory.set_age(&key, age);
                     inventory.held.extend(held.then(|| key.clone()));
+                    inventory.found.extend(found.then(|| key.clone()));
                     inventory.records.insert(key, record);
                 }
             }
@@ -164,10 +168,11 @@ impl Inventory {
         };
         for (key @ InventoryKey { side, id }, record) in &self.records {
             let (step, age, held) = (self.step(key), self.age(key), self.held.contains(key));
+            let found = self.found.contains(key);
             let groups = if *side == Side::Hub { &mut stored.hub } else { &mut stored.target };
             let holds = |group: &&mut Group| {
-                (&group.api_version, &group.kind, &group.namespace, group.step, group.age, group.held)
-                    == (&id.api_version, &id.kind, &id.namespace, step, age, held)
+                (&group.api_version, &group.kind, &group.namespace, group.step, group.age, group.held, group.found)
+                    == (&id.api_version, &id.kind, &id.namespace, step, age, held, found)
             };
             match groups.last_mut().filter(holds) {
                 Some(group) => group.objects.push(record.write(&id.name)),
@@ -178,6 +183,7 @@ impl Inventory {
                     step,
                     age,
                     held,
+                    found,
                     objects: vec![record.write(&id.name)],
                 }),
             }

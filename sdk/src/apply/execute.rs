@@ -102,6 +102,7 @@ impl Execution<'_> {
                 self.read(&mut known).await?;
                 continue;
             }
+            self.remember_if_found(&known);
             if let (Decision::Refuse(refusal), Some(live)) = (decision, &known.live) {
                 return Err(self.refuse(refusal, live, &known));
             }

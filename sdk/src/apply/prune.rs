@@ -81,6 +81,11 @@ impl Engine<'_> {
             self.host.await_related_changes().await;
         }
         let mut doubts = self.find_heirs(&mut leaving).await?;
+        if self.owner.directions.is_rollback {
+            for Leaving { key, is_spared, heir, .. } in &mut leaving {
+                *is_spared |= heir.is_none() && self.with_inventory(|inventory| inventory.found.contains(key));
+            }
+        }
 
         let is_sensitive = set.objects.is_empty() || set.objects.iter().any(|item| item.object.sensitive);
         let (cause, verdict) = self.with_inventory(|inventory| {

@@ -38,6 +38,19 @@ pub(super) fn remember_finished_jobs(owner: &Owner, inventory: &mut Inventory, s
 }
 
 impl Execution<'_> {
+    /// Notes whether an object that is new to the set was there before. One that was handed over has no rendering yet.
+    pub(super) fn remember_if_found(&self, known: &Knowledge) {
+        if !self.engine.owner.directions.is_child || self.record() != Record::Wanted {
+            return;
+        }
+        let key = &self.item.key;
+        self.engine.with_inventory(|inventory| match &known.live {
+            None => _ = inventory.found.remove(key),
+            Some(live) if live.is_owned_by(&self.client.mark) && live.state.rendering.is_some() => {}
+            Some(_) => _ = inventory.found.insert(key.clone()),
+        });
+    }
+
     /// Takes a Job that had finished as complete, and deletes a later one of its name. `None` for any other object.
     pub(super) async fn skip_finished_job(&self, known: &mut Knowledge) -> Result<Option<Outcome>> {
         let rendering = self.item.rendering;

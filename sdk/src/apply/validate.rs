@@ -24,7 +24,6 @@ use crate::{
         names,
         object::{Object, ObjectId},
         reason::Reason,
-        secret::SecretData,
     },
 };
 
@@ -208,13 +207,6 @@ impl ValidObject {
     }
 }
 
-/// A value that is also an object's name is no secret, and masking it would hide which object a message is about.
 fn conceal_secrets(hub: &Cluster, desired: &Desired) {
-    let ids: Vec<ObjectId> = desired.objects.iter().map(|desired| desired.object.id()).collect();
-    let is_name = |value: &[u8]| ids.iter().any(|id| id.name.as_bytes() == value || id.namespace.as_bytes() == value);
-    let mut scrubber = hub.reads.scrubber.lock();
-    for (_, secret) in ids.iter().zip(&desired.objects).filter(|(id, _)| id.is_secret()) {
-        let data = SecretData::of(&secret.object.body);
-        data.iter().filter(|(_, value)| !is_name(value.expose())).for_each(|(_, value)| scrubber.conceal(value));
-    }
+    hub.reads.scrubber.lock().conceal_secrets_among(desired.objects.iter().map(|desired| &desired.object.body));
 }

@@ -95,6 +95,21 @@ impl Transport {
         self.in_time(async { Ok(self.succeed(request, user).await?.collect().await?.to_bytes()) }).await
     }
 
+    /// Like [`fetch`](Self::fetch), but it gives up on an answer of more than `limit` bytes.
+    pub(crate) async fn fetch_at_most(
+        &self,
+        limit: usize,
+        request: ApiRequest,
+        user: Option<&str>,
+    ) -> Result<bytes::Bytes> {
+        let too_long = || Error::stalled(Reason::LIMIT_EXCEEDED, format!("the answer is over {} MiB", limit >> 20));
+        self.in_time(async {
+            let body = http_body_util::Limited::new(self.succeed(request, user).await?, limit).collect().await;
+            Ok(body.map_err(|error| error.downcast::<Error>().map_or_else(|_| too_long(), |error| *error))?.to_bytes())
+        })
+        .await
+    }
+
     /// The body of a successful answer, as it arrives.
     pub(crate) async fn stream(&self, request: ApiRequest) -> Result<Stream> {
         self.in_time(self.succeed(request, None)).await

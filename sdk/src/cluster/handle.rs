@@ -124,8 +124,13 @@ impl Cluster {
             generation.check_once().await?;
         }
         self.guard.iter().try_for_each(|guard| guard.check(method, path))?;
-        *self.reads.answers.lock() = None;
+        self.forget_answers();
         Ok(())
+    }
+
+    /// Has later reads of this reconcile ask the server. Until it writes, they otherwise repeat their first answer.
+    pub fn forget_answers(&self) {
+        *self.reads.answers.lock() = None;
     }
 
     pub(crate) fn check_reach(&self, id: &ObjectId) -> Result<()> {

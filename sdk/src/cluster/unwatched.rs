@@ -21,6 +21,9 @@ use crate::{
 };
 
 impl Cluster {
+    /// The longest answer that [`get_raw`](Self::get_raw) takes.
+    pub const MAX_RAW: usize = 32 << 20;
+
     /// The kind and metadata of an object, if it exists and its kind is served. It is not watched.
     pub async fn peek(&self, id: &ObjectId) -> Result<Option<Value>> {
         self.check_reach(id)?;
@@ -54,7 +57,9 @@ impl Cluster {
         if !is_discovery {
             self.check_namespace(namespace_in(path)).map_err(|error| error.about(path))?;
         }
-        optional(self.server.transport.fetch(get_path(path, accept)?, self.user.as_deref()).await)
+        optional(
+            self.server.transport.fetch_at_most(Self::MAX_RAW, get_path(path, accept)?, self.user.as_deref()).await,
+        )
     }
 
     /// Creates an object with no owner mark. If it exists, the error has the reconcile start over.

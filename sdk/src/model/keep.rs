@@ -9,6 +9,11 @@ pub(crate) fn is_kept(id: &ObjectId, marked: Option<bool>) -> bool {
     marked.unwrap_or(is_storage(id) || id.is_namespace() || id.is_crd())
 }
 
+/// Whether an object has a mark against pruning: fitout's, Helm's, Flux's or Argo CD's.
+pub fn is_marked_to_stay(object: &Value) -> bool {
+    marked(object) == Some(true)
+}
+
 pub(crate) fn is_storage(id: &ObjectId) -> bool {
     id.is("", "PersistentVolumeClaim") || id.is("", "PersistentVolume")
 }

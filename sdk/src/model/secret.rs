@@ -110,6 +110,21 @@ impl Scrubber {
         self.0.push(value.clone());
     }
 
+    /// Adds the values of the Secrets among some manifests.
+    ///
+    /// One that is also an object's name is no secret, and masking it would hide which object a message is about.
+    pub(crate) fn conceal_secrets_among<'a>(&mut self, objects: impl Iterator<Item = &'a Value> + Clone) {
+        let names =
+            objects.clone().flat_map(|object| ["name", "namespace"].map(|key| object["metadata"][key].as_str()));
+        let names = Vec::from_iter(names.flatten().map(str::as_bytes));
+        for secret in objects.filter(|object| object["kind"] == "Secret" && object["apiVersion"] == "v1") {
+            let data = SecretData::of(secret);
+            data.iter()
+                .filter(|(_, value)| !names.contains(&value.expose()))
+                .for_each(|(_, value)| self.conceal(value));
+        }
+    }
+
     /// Undoes one `conceal`, so that a password with the same value stays masked.
     pub(crate) fn reveal(&mut self, value: &SecretValue) {
         if let Some(index) = self.0.iter().rposition(|concealed| concealed == value) {

@@ -275,6 +275,11 @@ impl Context {
         self.reads.scrubber.lock().conceal(value);
     }
 
+    /// Masks the values of the Secrets among manifests that this reconcile may not apply.
+    pub fn conceal_secrets_among<'a>(&self, objects: impl Iterator<Item = &'a Value> + Clone) {
+        self.reads.scrubber.lock().conceal_secrets_among(objects);
+    }
+
     /// Stops masking a value of a Secret that is no secret and would garble messages, such as the user name `git`.
     pub fn reveal(&self, value: &SecretValue) {
         self.reads.scrubber.lock().reveal(value);

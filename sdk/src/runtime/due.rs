@@ -166,13 +166,24 @@ impl Due {
         }
     }
 
-    /// None passes one that waits for the budget as a whole, or the largest would never start.
+    /// None passes one that waits for the budget as a whole or for that of its own cluster, or the largest would never start.
     fn start_sized(&mut self, now: Instant) -> Option<(Ticket, Share)> {
         [Size::Medium, Size::Large].into_iter().find_map(|size| {
             let waiting = &mut self.sized[size as usize];
-            let with_room = waiting.iter().enumerate().filter(|(_, ticket)| self.running.has_room(ticket, now));
-            let mut tries = with_room.map(|(position, it)| (position, self.budget.admit(&it.lane, it.bytes)));
-            let first = tries.find(|(_, share)| !matches!(share, Err(Shortage::OfCluster)));
+            let mut with_room = waiting.iter().enumerate().filter(|(_, ticket)| self.running.has_room(ticket, now));
+            let mut full = std::collections::HashSet::new();
+            let first = with_room.find_map(|(position, ticket)| {
+                if full.contains(&ticket.lane) {
+                    return None;
+                }
+                match self.budget.admit(&ticket.lane, ticket.bytes) {
+                    Err(Shortage::OfCluster) => {
+                        full.insert(ticket.lane.clone());
+                        None
+                    }
+                    share => Some((position, share)),
+                }
+            });
             self.budget.set_has_queue(size, matches!(first, Some((_, Err(_)))));
             let (position, share) = first?;
             let share = share.ok()?;

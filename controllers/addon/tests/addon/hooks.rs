@@ -76,6 +76,9 @@ async fn hooks_run_once_in_helms_order_through_crashes_a_rollback_and_a_restore(
 async fn a_failed_hook_is_named_with_the_end_of_its_log_and_runs_again_only_on_request() {
     let mut lab = Lab::start("failed").await;
     let migrate = hook("Job", "migrate", "pre-upgrade, helm.sh/hook-delete-policy: hook-failed");
+    let login = "{apiVersion: v1, kind: Secret, stringData: {key: only-for-the-hook}, \
+                 metadata: {name: login, annotations: {helm.sh/hook: pre-upgrade, helm.sh/hook-weight: '-1'} } }";
+    let migrate = format!("{migrate}\n---\n{login}");
     for version in ["1.0.0", "2.0.0"] {
         lab.publish(version, &[("templates/hook.yaml", &migrate), ("templates/a.yaml", &settings())]).await;
     }
@@ -88,8 +91,10 @@ async fn a_failed_hook_is_named_with_the_end_of_its_log_and_runs_again_only_on_r
     let metadata = json!({"name": "migrate-x", "labels": {"batch.kubernetes.io/job-name": "migrate"}});
     let pod = json!({"containers": [{"name": "main", "image": "hook"}]});
     lab.east.apply(lab.ns, json!({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": pod})).await;
-    let _log =
-        lab.to_east.when(|it| it.path.ends_with("/migrate-x/log")).answer(200, "login hunter2hunter2\nno such table\n");
+    let _log = lab
+        .to_east
+        .when(|it| it.path.ends_with("/migrate-x/log"))
+        .answer(200, "login hunter2hunter2 only-for-the-hook\nno such table\n");
 
     let mark = lab.to_east.mark();
     lab.want("app", "2.0.0", spec).await;
@@ -97,12 +102,12 @@ async fn a_failed_hook_is_named_with_the_end_of_its_log_and_runs_again_only_on_r
     let message = lab.not_ready("app", "HookFailed").await;
     assert_mentions(
         &message,
-        &["pre-upgrade hook Job", "/migrate", "login ***\nno such table", "fitout reconcile addon/app"],
+        &["pre-upgrade hook Job", "/migrate", "login *** ***\nno such table", "fitout reconcile addon/app"],
     );
     lab.east.wait_gone("Job", lab.ns, "migrate").await;
     lab.restart().await;
     assert_eq!(lab.not_ready("app", "HookFailed").await, message);
-    assert_eq!((lab.hooks_since(mark).len(), &lab.data("settings").await["version"]), (1, &json!("1.0.0")));
+    assert_eq!((lab.hooks_since(mark).len(), &lab.data("settings").await["version"]), (2, &json!("1.0.0")));
 
     lab.force("app", "again").await;
     lab.pass("app", "pre-upgrade", "migrate").await;

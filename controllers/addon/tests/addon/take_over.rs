@@ -2,7 +2,7 @@
 
 use fitout_testkit::*;
 
-use crate::lab::*;
+use crate::{git::Transport, lab::*};
 
 #[tokio::test]
 async fn a_helm_release_is_taken_over_unchanged_handed_back_and_taken_over_again() {
@@ -56,6 +56,27 @@ spec:
     assert_eq!(essence().await, handed_back);
     assert_eq!(lab.east.names("Secret", lab.ns).await, ["app"]);
     assert_eq!(lab.hooks_since(mark), [""; 0]);
+}
+
+#[tokio::test]
+async fn a_chart_in_git_keeps_its_password_unless_its_files_have_changed() {
+    let (lab, server) = tokio::join!(Lab::start("from-git"), GitServer::start());
+    let secret = r#"{apiVersion: v1, kind: Secret, metadata: {name: "{{ .Release.Name }}"}, stringData: {password: "{{ randAlphaNum 20 }}"} }"#;
+    let chart = [
+        ("app/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}"),
+        ("app/values.yaml", "size: 1"),
+        ("app/templates/a.yaml", secret),
+    ];
+    server.commit(&chart).await;
+    let (git, folder) = (lab.git(&server, Transport::Https, "app").await, server.files().join("app"));
+    for (release, size) in [("other", "size: 2"), ("same", "size: 1")] {
+        std::fs::write(folder.join("values.yaml"), size).unwrap();
+        lab.helm(&["install", release, folder.to_str().unwrap()]).await.success();
+        let before = lab.live("Secret", release).await;
+        let addon = lab.settle(release, "", json!({"chart": null, "git": git, "adopt": true})).await;
+        assert_eq!(lab.live("Secret", release).await["data"] == before["data"], release == "same");
+        assert_eq!(addon["status"]["notes"].to_string().contains("other templates or defaults"), release == "other");
+    }
 }
 
 #[tokio::test]

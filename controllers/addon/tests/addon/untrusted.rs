@@ -86,6 +86,16 @@ async fn helm_is_bounded_in_memory_and_dies_with_its_reconcile() {
 }
 
 #[tokio::test]
+async fn a_chart_that_reads_secrets_without_end_is_stopped() {
+    let lab = Lab::start("greedy").await;
+    lab.east.apply_secret(lab.ns, "large", &[("key", &"x".repeat(900_000))]).await;
+    let reads = r#"{{ range until 100 }}{{ $_ := lookup "v1" "Secret" $.Release.Namespace "large" }}{{ end }}"#;
+    lab.publish("1.0.0", &[("templates/a.yaml", reads)]).await;
+    lab.want("app", "1.0.0", json!({})).await;
+    assert_mentions(&lab.not_ready("app", "LimitExceeded").await, &["a lookup of the chart", "over 32 MiB"]);
+}
+
+#[tokio::test]
 async fn on_the_hub_a_chart_reads_only_what_its_account_may() {
     let lab = Lab::with("tenant", |it| it.flag("--admin-namespaces", "elsewhere")).await;
     let look = r#"found: '{{ len (lookup "v1" .Values.kind .Values.from "absent") }}'"#;

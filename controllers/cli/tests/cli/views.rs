@@ -35,7 +35,7 @@ async fn a_version_costs_no_status_write_of_its_own() {
     }
     controller.wait_metric("fitout_reconciles_running", &[], |running| running == 0.0).await;
     let writes = Vec::from_iter(proxy.writes_since(start).into_iter().filter(|write| write.path.ends_with("/status")));
-    assert_eq!(writes.len(), 2, "one for the inventory, and one for Ready: {writes:#?}");
+    assert_eq!(writes.len(), 1, "only the one for Ready: {writes:#?}");
 }
 
 #[track_caller]

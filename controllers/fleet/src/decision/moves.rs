@@ -50,6 +50,9 @@ impl Decider<'_> {
     }
 
     fn note_return(&mut self, member: &Member, revision: &Revision) {
+        if self.progress.good().is_some() && !self.has_only_good_and_unfinished(member) {
+            self.progress.guarded.insert(member.name.clone());
+        }
         let back = self.return_of(member).filter(|_| self.progress.good() == Some(revision));
         self.progress.returning.extend(back.map(|back| (member.name.clone(), back.from)));
     }

@@ -36,6 +36,10 @@ pub struct Progress {
     /// By cluster, the later revision that it was taken off. It stays here until it is ready at the good one.
     #[serde(default)]
     pub(super) returning: BTreeMap<String, Revision>,
+    /// The clusters that left for a later revision from anything but the good one, and have not been ready at that since.
+    /// Their return may delete more than the later revision added.
+    #[serde(default)]
+    pub(super) guarded: BTreeSet<String>,
     /// The clusters that got the good revision outside its waves, or failed in them, and have not been ready since.
     #[serde(default)]
     pub(super) catching_up: BTreeSet<String>,

@@ -16,11 +16,25 @@ pub struct Return {
 impl Decider<'_> {
     pub(super) fn observe_returns(&mut self) {
         let mut before = std::mem::take(&mut self.progress.returning);
+        let mut guarded = std::mem::take(&mut self.progress.guarded);
         for member in &self.fleet.members {
-            if self.is_at_good(member) && !matches!(member.state(), Some(ChildState::Ready(_))) {
+            let is_ready = matches!(member.state(), Some(ChildState::Ready(_)));
+            if self.is_at_good(member) && !is_ready {
                 self.progress.returning.extend(before.remove_entry(&member.name));
             }
+            if !(self.is_at_good(member) && is_ready) {
+                self.progress.guarded.extend(guarded.take(&member.name));
+            }
         }
+    }
+
+    /// Whether its cluster holds no more than the good revision and unfinished changes of that would have put there.
+    pub(super) fn has_only_good_and_unfinished(&self, member: &Member) -> bool {
+        let Some(child) = &member.child else { return true };
+        if !self.is_at_good(member) {
+            return self.progress.history.is_unfinished_change_of_good(&child.revision);
+        }
+        !matches!(child.state, ChildState::Unconfirmed(_)) && self.return_of(member).is_none_or(|back| back.skips_guard)
     }
 
     /// Whether the good revision would be a step back for its child.
@@ -41,7 +55,7 @@ impl Decider<'_> {
             if self.is_due_back(member) { &child.revision } else { self.progress.returning.get(&member.name)? };
         Some(Return {
             from: from.clone(),
-            skips_guard: history.is_unfinished_change_of_good(from),
+            skips_guard: history.is_unfinished_change_of_good(from) && !self.progress.guarded.contains(&member.name),
             passes_freeze: history.is_recalled(from),
         })
     }

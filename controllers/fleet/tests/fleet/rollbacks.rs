@@ -51,6 +51,22 @@ async fn a_rollback_deletes_what_was_added_and_takes_the_old_claim_back() {
 }
 
 #[tokio::test]
+async fn a_rollback_keeps_what_the_bad_revision_took_over() {
+    let estate @ Estate { east, .. } = &Estate::start(hub().await, "found", 2).await;
+    estate.stage(json!({"objects": maps(1), "adopt": true})).await;
+    estate.outcome(0, "Passed").await;
+    let canary = &estate.namespaces[0];
+    east.apply(canary, config_map("map-1")).await;
+    let before = estate.uids().await;
+
+    stage_bad_on_c1(estate, maps(3)).await;
+    estate.outcome(1, "RolledBack").await;
+    assert_eq!(estate.uids().await, before);
+    let kept = east.wait_exists("ConfigMap", canary, "map-1").await;
+    assert!(kept["metadata"]["annotations"]["fitout.dev/kept-by"].is_string(), "{kept}");
+}
+
+#[tokio::test]
 async fn undoing_a_finished_roll_out_passes_a_freeze_but_not_the_guard() {
     let estate @ Estate { hub, ns, .. } = &Estate::start(hub().await, "finished", 2).await;
     estate.stage(json!({"objects": maps(3)})).await;
@@ -84,6 +100,24 @@ async fn undoing_a_finished_roll_out_passes_a_freeze_but_not_the_guard() {
     hub.wait_stalled(ROLLOUT, ns, APP, "RolledBack").await;
     assert_eq!(estate.uids().await, before);
     hub.wait_condition(SET, ns, "app-c1", ("Ready", "True"), Some("Frozen")).await;
+}
+
+#[tokio::test]
+async fn a_rollback_does_not_release_the_deletion_that_an_undo_held() {
+    let estate @ Estate { hub, ns, .. } = &Estate::start(hub().await, "unconfirmed", 2).await;
+    for (revision, count) in [3, 15].into_iter().enumerate() {
+        estate.stage(json!({"objects": maps(count)})).await;
+        estate.outcome(revision, "Passed").await;
+    }
+    let before = estate.uids().await;
+    assert_has(&refusal(estate.fitout("rollout undo app").await), &["PruneHeld"]);
+
+    let mut bad = config_map("bad");
+    bad["data"] = json!({"log level": "debug"});
+    estate.stage(json!({"objects": ([maps(15), vec![bad]].concat())})).await;
+    estate.outcome(2, "RollbackFailed").await;
+    hub.wait_stalled(SET, ns, "app-c0", "PruneHeld").await;
+    assert_eq!(estate.uids().await, before);
 }
 
 #[tokio::test]
