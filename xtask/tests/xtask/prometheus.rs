@@ -157,9 +157,13 @@ async fn alerts_and_dashboard_work_on_what_is_scraped_and_series_go_with_their_o
     .await;
 
     // A controller's own series may need an object of its kind.
+    let (outside, nowhere) =
+        (Regex::new(r"https://[\w.-]*example[\w.:]*").unwrap(), format!("https://{}", dead.address()));
     for (name, _) in running.iter().filter(|(name, _)| has_alerts(name)) {
-        for example in files(format!("controllers/{name}/examples"), ".yaml") {
-            hub.apply(ns, read(example)).await;
+        let folder = root().join(format!("controllers/{name}/examples"));
+        // A folder within holds something else, such as a chart.
+        for example in files(&folder, ".yaml").into_iter().filter(|file| file.parent() == Some(&folder)) {
+            hub.apply(ns, outside.replace_all(&read(example), &nowhere).into_owned()).await;
         }
     }
     let installed = of_kind(&objects, "PrometheusRule").into_iter().flat_map(|it| rules(&it["spec"]));
