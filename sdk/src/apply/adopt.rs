@@ -76,6 +76,10 @@ impl<'a> PreviousAppliers<'a> {
     fn fields(&self) -> Value {
         let mut fields = json!({});
         self.entries.iter().for_each(|entry| json_patch::merge(&mut fields, &entry["fieldsV1"]));
+        // A finalizer is a controller's, also ours on a fitout object. The apply must not remove it.
+        if let Some(metadata) = fields.get_mut("f:metadata") {
+            metadata.map_mut().remove("f:finalizers");
+        }
         fields
     }
 }

@@ -172,7 +172,13 @@ async fn a_fitout_object_that_has_applied_anything_goes_only_when_that_is_confir
     lab.east.wait_gone("ConfigMap", ns, "a").await;
     lab.runs("root", &commit).await;
 
+    let foreign = json!({"metadata": {"finalizers": ["fitout.dev/cleanup", "example.com/other"]}});
+    let patch = ["patch", "addon", "root", "-n", ns, "--type=merge", "--field-manager=kubectl", "-p"];
+    run(hub.command(programs::find("kubectl")).args(patch).arg(foreign.to_string())).await.success();
     lab.runs("root", &server.commit(&[("fleet/root.json", &root.to_string())]).await).await;
+    let adopted = hub.get(KIND, ns, "root").await.unwrap();
+    assert_eq!(adopted["metadata"]["finalizers"], foreign["metadata"]["finalizers"], "adoption removes none");
+    hub.patch(KIND, ns, "root", json!({"metadata": {"finalizers": ["fitout.dev/cleanup"]}})).await;
     hub.delete(KIND, ns, "root").await;
     assert_mentions(&lab.not_ready("root", "PruneHeld").await, &[&format!("FleetRollout {ns}/b would take")]);
     lab.live("ConfigMap", "b").await;
