@@ -4,7 +4,7 @@ groups:
   rules:
   - alert: FitoutAddonHookStuck
     annotations:
-      runbook_url: docs/addon.md#fitoutaddonhookstuck
+      runbook_url: docs/runbook.md#fitoutaddonhookstuck
       summary: >-
         A hook of Addon {{ $labels.namespace }}/{{ $labels.name }} has been running for
         30 minutes.
@@ -16,7 +16,7 @@ groups:
       severity: warning
   - alert: FitoutAddonHelmKilled
     annotations:
-      runbook_url: docs/addon.md#fitoutaddonhelmkilled
+      runbook_url: docs/runbook.md#fitoutaddonhelmkilled
       summary: Helm keeps being killed, which also delays the other Addons.
     expr: sum(increase(fitout_addon_renders_total{job=~".*", result="killed"}[30m])) > 2
     labels:

@@ -4,7 +4,7 @@ groups:
   rules:
   - alert: FitoutEventsNotLogged
     annotations:
-      runbook_url: docs/event-logger.md#fitouteventsnotlogged
+      runbook_url: docs/runbook.md#fitouteventsnotlogged
       summary: >-
         The agent of EventLogger {{ $labels.namespace }}/{{ $labels.name }} reads no
         Events from the {{ $labels.origin }}.

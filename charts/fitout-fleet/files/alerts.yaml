@@ -4,7 +4,7 @@ groups:
   rules:
   - alert: FitoutRolloutRolledBack
     annotations:
-      runbook_url: docs/fleet.md#fitoutrolloutrolledback
+      runbook_url: docs/runbook.md#fitoutrolloutrolledback
       summary: >-
         A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and
         is rolled back.
@@ -16,7 +16,7 @@ groups:
       severity: warning
   - alert: FitoutRolloutPaused
     annotations:
-      runbook_url: docs/fleet.md#fitoutrolloutpaused
+      runbook_url: docs/runbook.md#fitoutrolloutpaused
       summary: >-
         A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and
         is still on its clusters.
@@ -28,7 +28,7 @@ groups:
       severity: critical
   - alert: FitoutRolloutUnfinished
     annotations:
-      runbook_url: docs/fleet.md#fitoutrolloutunfinished
+      runbook_url: docs/runbook.md#fitoutrolloutunfinished
       summary: >-
         FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been under way for
         a day.

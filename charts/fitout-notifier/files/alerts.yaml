@@ -4,7 +4,7 @@ groups:
   rules:
   - alert: FitoutNotificationsUndelivered
     annotations:
-      runbook_url: docs/notifier.md#fitoutnotificationsundelivered
+      runbook_url: docs/runbook.md#fitoutnotificationsundelivered
       summary: >-
         The receiver of Notifier {{ $labels.namespace }}/{{ $labels.name }} accepts no
         messages.

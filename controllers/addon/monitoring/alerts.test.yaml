@@ -15,7 +15,7 @@ tests:
     - exp_labels: {severity: warning, namespace: ns, name: app}
       exp_annotations:
         summary: "A hook of Addon ns/app has been running for 30 minutes."
-        runbook_url: docs/addon.md#fitoutaddonhookstuck
+        runbook_url: docs/runbook.md#fitoutaddonhookstuck
 
 - name: one killed Helm is no alert, and several are
   interval: 1m
@@ -30,4 +30,4 @@ tests:
     - exp_labels: {severity: warning}
       exp_annotations:
         summary: "Helm keeps being killed, which also delays the other Addons."
-        runbook_url: docs/addon.md#fitoutaddonhelmkilled
+        runbook_url: docs/runbook.md#fitoutaddonhelmkilled

@@ -9,10 +9,10 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "A hook of Addon {{ $labels.namespace }}/{{ $labels.name }} has been running for 30 minutes."
-      runbook_url: docs/addon.md#fitoutaddonhookstuck
+      runbook_url: docs/runbook.md#fitoutaddonhookstuck
   - alert: FitoutAddonHelmKilled
     expr: sum(increase(fitout_addon_renders_total{job=~".*", result="killed"}[30m])) > 2
     labels: {severity: warning}
     annotations:
       summary: "Helm keeps being killed, which also delays the other Addons."
-      runbook_url: docs/addon.md#fitoutaddonhelmkilled
+      runbook_url: docs/runbook.md#fitoutaddonhelmkilled

@@ -23,4 +23,4 @@ tests:
     - exp_labels: {severity: warning, namespace: ns, name: cut-off, origin: target}
       exp_annotations:
         summary: "The agent of EventLogger ns/cut-off reads no Events from the target."
-        runbook_url: docs/event-logger.md#fitouteventsnotlogged
+        runbook_url: docs/runbook.md#fitouteventsnotlogged

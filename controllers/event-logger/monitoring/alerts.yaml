@@ -12,4 +12,4 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "The agent of EventLogger {{ $labels.namespace }}/{{ $labels.name }} reads no Events from the {{ $labels.origin }}."
-      runbook_url: docs/event-logger.md#fitouteventsnotlogged
+      runbook_url: docs/runbook.md#fitouteventsnotlogged

@@ -19,7 +19,7 @@ tests:
     - exp_labels: {severity: warning, namespace: ns, name: app}
       exp_annotations:
         summary: "A change to FleetRollout ns/app failed, and is rolled back."
-        runbook_url: docs/fleet.md#fitoutrolloutrolledback
+        runbook_url: docs/runbook.md#fitoutrolloutrolledback
   - {eval_time: 10m, alertname: FitoutRolloutPaused, exp_alerts: []}
   - {eval_time: 20m, alertname: FitoutRolloutRolledBack, exp_alerts: []}
 
@@ -37,7 +37,7 @@ tests:
     - exp_labels: {severity: critical, namespace: ns, name: app}
       exp_annotations:
         summary: "A change to FleetRollout ns/app failed, and is still on its clusters."
-        runbook_url: docs/fleet.md#fitoutrolloutpaused
+        runbook_url: docs/runbook.md#fitoutrolloutpaused
   - {eval_time: 5m, alertname: FitoutRolloutRolledBack, exp_alerts: []}
 
 - name: a rollback that does not finish is critical
@@ -52,7 +52,7 @@ tests:
     - exp_labels: {severity: critical, namespace: ns, name: app}
       exp_annotations:
         summary: "A change to FleetRollout ns/app failed, and is still on its clusters."
-        runbook_url: docs/fleet.md#fitoutrolloutpaused
+        runbook_url: docs/runbook.md#fitoutrolloutpaused
 
 - name: a roll-out may soak and wait for a day
   interval: 1m
@@ -71,4 +71,4 @@ tests:
     - exp_labels: {severity: info, namespace: ns, name: app}
       exp_annotations:
         summary: "FleetRollout ns/app has been under way for a day."
-        runbook_url: docs/fleet.md#fitoutrolloutunfinished
+        runbook_url: docs/runbook.md#fitoutrolloutunfinished

@@ -9,7 +9,7 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and is rolled back."
-      runbook_url: docs/fleet.md#fitoutrolloutrolledback
+      runbook_url: docs/runbook.md#fitoutrolloutrolledback
 
   - alert: FitoutRolloutPaused
     expr: max by (namespace, name) (fitout_object_unready{job=~".*", kind="FleetRollout", reason=~"Paused|RollbackFailed"})
@@ -17,7 +17,7 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: "A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and is still on its clusters."
-      runbook_url: docs/fleet.md#fitoutrolloutpaused
+      runbook_url: docs/runbook.md#fitoutrolloutpaused
 
   # Without the reason among its labels, the wait goes on from one wave to the next.
   - alert: FitoutRolloutUnfinished
@@ -29,4 +29,4 @@ groups:
     labels: {severity: info}
     annotations:
       summary: "FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been under way for a day."
-      runbook_url: docs/fleet.md#fitoutrolloutunfinished
+      runbook_url: docs/runbook.md#fitoutrolloutunfinished

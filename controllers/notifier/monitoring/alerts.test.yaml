@@ -19,4 +19,4 @@ tests:
     - exp_labels: {severity: warning, namespace: ns, name: dead}
       exp_annotations:
         summary: "The receiver of Notifier ns/dead accepts no messages."
-        runbook_url: docs/notifier.md#fitoutnotificationsundelivered
+        runbook_url: docs/runbook.md#fitoutnotificationsundelivered

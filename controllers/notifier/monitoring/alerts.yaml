@@ -8,4 +8,4 @@ groups:
     labels: {severity: warning}
     annotations:
       summary: "The receiver of Notifier {{ $labels.namespace }}/{{ $labels.name }} accepts no messages."
-      runbook_url: docs/notifier.md#fitoutnotificationsundelivered
+      runbook_url: docs/runbook.md#fitoutnotificationsundelivered

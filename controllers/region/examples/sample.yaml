@@ -1,4 +1,4 @@
-# What `fitout apply` writes for a region with one service. You write a repository instead: see docs/regions.md.
+# What `fitout apply` writes for a region with one service. You write a repository instead: see docs/tasks/regions.md.
 apiVersion: fitout.dev/v1alpha1
 kind: Region
 metadata:

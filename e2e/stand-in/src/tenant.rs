@@ -1,4 +1,4 @@
-//! A stand-in for a Dynatrace tenant. It follows the contract in `docs/activegate.md`.
+//! A stand-in for a Dynatrace tenant. It follows the contract in `docs/tasks/activegate.md`.
 
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 

@@ -53,7 +53,7 @@ async fn each_chart_runs_by_itself_at_the_restricted_pod_security_level() {
     lab.finish().await;
 }
 
-/// The job that `docs/monitoring.md` asks for where there is no operator.
+/// The job that `docs/tasks/monitoring.md` asks for where there is no operator.
 fn job(server: &str) -> Value {
     let annotation = |name| format!("__meta_kubernetes_pod_annotation_prometheus_io_{name}");
     json!({

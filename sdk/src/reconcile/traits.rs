@@ -12,7 +12,7 @@ use crate::{
 /// Keeps a set of objects applied. Most controllers are this: they gather inputs and list objects.
 ///
 /// The SDK applies, prunes, undoes drift, judges health, writes status and cleans up.
-/// `docs/write-your-own-controller.md` has a whole example.
+/// `docs/tasks/write-your-own-controller.md` has a whole example.
 pub trait Component: Send + Sync + 'static {
     /// The kind that it is for.
     type Kind: Kind;

@@ -3,7 +3,7 @@
 use fitout_testkit::{Controller, hub, json, programs::workspace_example, target};
 
 const SOURCE: &str = include_str!("../../examples/hello.rs");
-const PAGE: &str = include_str!("../../../docs/write-your-own-controller.md");
+const PAGE: &str = include_str!("../../../docs/tasks/write-your-own-controller.md");
 
 /// The page's first block of code in this language.
 fn block(language: &str) -> &'static str {

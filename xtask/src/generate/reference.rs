@@ -6,7 +6,7 @@ use super::fields::{self, HEADER};
 use super::{Declared, Files, NOTICE};
 use crate::controllers::program;
 
-const FOLDER: &str = "docs/reference";
+const FOLDER: &str = "docs/reference/api";
 
 /// Fields that the SDK gives to kinds.
 struct Family {

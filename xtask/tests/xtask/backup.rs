@@ -32,17 +32,17 @@ async fn a_restored_hub_resumes_without_a_write_and_can_then_remove_everything()
     old.wait_ready("ManagedResource", NS, "app").await;
     let workload = east.wait_exists("ConfigMap", ns, "workload").await;
 
-    follow("docs/backup.md", "helm get values", &old, folder.path()).await;
+    follow("docs/tasks/backup.md", "helm get values", &old, folder.path()).await;
     drop((pod, old));
     let new = ControlPlane::start().await;
-    follow("docs/backup.md", "helm install", &new, folder.path()).await;
+    follow("docs/tasks/backup.md", "helm install", &new, folder.path()).await;
 
     let _pods = (run_as_pod(&new, "fitout-cluster").await, run_as_pod(&new, "fitout-managed-resource").await);
     new.wait_ready("TargetCluster", NS, "east").await;
     new.wait_ready("ManagedResource", NS, "app").await;
     assert_eq!(east.get("ConfigMap", ns, "workload").await, Some(workload));
 
-    follow("docs/install.md", "kubectl delete fitout", &new, folder.path()).await;
+    follow("docs/tasks/install.md", "kubectl delete fitout", &new, folder.path()).await;
     assert_eq!(east.get("ConfigMap", ns, "workload").await, None);
     assert_eq!(new.names("CustomResourceDefinition", "").await, Vec::<String>::new());
 }

@@ -168,7 +168,7 @@ async fn the_umbrella_runs_beside_a_shard_and_workloads_outlive_both() {
     assert_eq!(hub.get("ConfigMap", "default", "workload").await, Some(workload));
     assert!(hub.wait_ready("ManagedResource", NS, "app").await["metadata"]["deletionTimestamp"].is_null());
 
-    // As docs/install.md says to move from the umbrella to a controller's own chart.
+    // As docs/tasks/install.md says to move from the umbrella to a controller's own chart.
     helm(&hub, &["install", "fitout-cluster", &chart("fitout-cluster"), "--take-ownership"]).await;
     hub.wait_ready("TargetCluster", NS, "east").await;
 }

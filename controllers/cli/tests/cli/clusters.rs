@@ -190,7 +190,7 @@ async fn a_narrow_registration_stays_narrow() {
 #[tokio::test]
 async fn a_tenant_with_the_manuals_role_writes_to_its_namespace_alone() {
     let lab @ Lab { hub, east, ns, .. } = &Lab::start().await;
-    let page = include_str!("../../../../docs/tenants.md");
+    let page = include_str!("../../../../docs/tasks/tenants.md");
     east.apply("", page.split_once("<<END\n").unwrap().1.split_once("END\n").unwrap().0).await;
     east.create_namespace(ns).await;
     let added = lab.cluster("add east --cluster-role fitout-tenant").await.exits(0).out;

@@ -13,7 +13,7 @@ use crate::walkthrough::{blocks, path_with_fitout, play};
 async fn running_the_fleet_from_git_does_what_the_page_shows() {
     let (hub, east, west, server) = tokio::join!(hub(), target(), second_target(), GitServer::start());
     let (ns, home) = (hub.namespace("from-git").await, scratch_dir());
-    let page = include_str!("../../../../docs/run-the-fleet-from-git.md")
+    let page = include_str!("../../../../docs/tasks/run-the-fleet-from-git.md")
         .replace("fitout-system", ns)
         .replace("https://git.example/platform.git", &server.url())
         .replace("interval: 1m", "interval: 1s");

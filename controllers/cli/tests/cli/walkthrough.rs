@@ -58,7 +58,7 @@ async fn the_walk_through_does_what_it_shows() {
     let run = async |shell: &mut Command| {
         with_pods(hub, "default", Run::of_async(shell.current_dir(&repo).env("KUBECONFIG", &kubeconfig))).await
     };
-    play(include_str!("../../../../docs/regions.md"), hub, run).await;
+    play(include_str!("../../../../docs/tasks/regions.md"), hub, run).await;
 }
 
 #[tokio::test]
@@ -67,7 +67,7 @@ async fn the_pipelines_role_is_enough_to_apply_and_gives_no_secret() {
     let Site { hub, ns, repo, .. } = &site;
     let _policies = Controller::start(workspace_binary("fitout-vault-policy"), hub, ns).await;
     site.use_vault(&vault).await;
-    let objects = blocks(include_str!("../../../../docs/pipeline.md"), "yaml")[0].objects();
+    let objects = blocks(include_str!("../../../../docs/tasks/pipeline.md"), "yaml")[0].objects();
     let role = objects.iter().find(|object| object["kind"] == "Role").unwrap();
     let pipeline = Cluster::connect(hub.namespaced_service_account(ns, "pipeline", role["rules"].clone()).await);
     let run = async |args: &str| Run::of_async(repo.command(args).env("KUBECONFIG", pipeline.kubeconfig_path())).await;

@@ -11,7 +11,7 @@ use crate::{
 };
 
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/metrics_server/upstream-shape");
-const MANUAL: &str = include_str!("../../../../docs/metrics-server.md");
+const MANUAL: &str = include_str!("../../../../docs/tasks/metrics-server.md");
 
 async fn helm(install: &Install, args: &[&str]) -> String {
     run(install.target.command(find("helm")).args(args).args(["--namespace", SYSTEM])).await.success()
