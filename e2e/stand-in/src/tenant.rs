@@ -1,4 +1,17 @@
-//! A stand-in for a Dynatrace tenant. It follows the contract in `docs/tasks/activegate.md`.
+//! A stand-in for a Dynatrace tenant. It follows this contract, which was read from the source of
+//! `Dynatrace/dynatrace-operator` (August 2026) and has not been tried against a real tenant.
+//!
+//! Calls carry `Authorization: Api-Token TOKEN`.
+//!
+//! | Call | Token and classic scope | Answer |
+//! |---|---|---|
+//! | `POST /v2/apiTokens/lookup` | API; skipped for tokens that begin `dt0s16` | `scopes` |
+//! | `GET /v1/deployment/installer/gateway/connectioninfo` | PaaS, `InstallerDownload` | `tenantUUID`, `tenantToken`, `communicationEndpoints` |
+//! | `GET /v1/deployment/installer/gateway/unix/latest/metainfo` | PaaS, `InstallerDownload` | `latestGatewayVersion` |
+//! | `POST /v2/activeGateTokens`, with the name `NAME.NAMESPACE.HUB` | API, `activeGateTokenManagement.create` | `token` |
+//! | `GET /v2/fleetManagement/components/containerImages` | platform only | the `imageUri` of type `activegate` |
+//! | `GET /v2/settings/objects`, filtered by the UID of `kube-system` | API, `settings.read` | `items` |
+//! | `POST /v2/settings/objects`, with schema version 3.0.0, or after a 404 with 1.0.27 | API, `settings.write` | `objectId` |
 
 use std::{collections::HashMap, net::SocketAddr, sync::Arc};
 
