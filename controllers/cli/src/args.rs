@@ -79,7 +79,7 @@ Examples:
 
 Exits with 0 if nothing differs, 1 if something does, and 2 on an error.")]
     Diff(Diff),
-    /// Write a region to its hub, wait for each roll-out, and delete the services that left
+    /// Apply a region to its hub, wait for each service, and delete the services that were removed
     #[command(after_help = "\
 Examples:
   fitout apply -r dev                   The whole region
@@ -101,7 +101,7 @@ Examples:
     Status(Status),
     /// Say what each component of a cluster runs, what it should run, and what it waits for
     Why(Why),
-    /// Show all that is below an object, down to each applied object and its health
+    /// Show an object's children and applied objects, with their health
     Tree(Tree),
     /// Find kinds with no controller, objects in no shard or two, and outdated CRDs
     Check(Check),
@@ -110,7 +110,7 @@ Examples:
     /// Register clusters with the hub
     #[command(subcommand)]
     Cluster(ClusterCommand),
-    /// Steer a FleetRollout: see its history, approve a wave, retry or undo
+    /// Manage a FleetRollout: see its history, approve a wave, retry or undo
     #[command(subcommand)]
     Rollout(RolloutCommand),
     /// Show what a held deletion would remove, and ask whether to go ahead
@@ -125,12 +125,12 @@ Examples:
   fitout freeze -l tier=prod --reason \"Year-end sale\"
   fitout freeze east --reason \"Incident\" --until 4h")]
     Freeze(FreezeClusters),
-    /// End a freeze, and let out the changes that waited
+    /// End a freeze, and apply the changes that waited
     #[command(after_help = "\
 Examples:
   fitout unfreeze -l tier=prod")]
     Unfreeze(Clusters),
-    /// Have an object's controller leave everything as it is
+    /// Stop reconciling an object
     #[command(after_help = "\
 Examples:
   fitout suspend servicemanifest/dev-web   One service
@@ -141,7 +141,7 @@ Examples:
 Examples:
   fitout resume servicemanifest/dev-web")]
     Resume(AwaitedSubject),
-    /// Have an object reconciled now, and wait until it is ready
+    /// Reconcile an object now, and wait until it is ready
     #[command(after_help = "\
 Examples:
   fitout reconcile servicemanifest/dev-web   Take up a new secret at once")]
@@ -247,13 +247,14 @@ pub struct Apply {
     /// The kube context of the hub [default: the current one]
     #[arg(long)]
     pub context: Option<String>,
-    /// Apply unchanged services again, and accept a checkout that lacks the applied commit, which undoes what it lacks
+    /// Apply unchanged services again, and accept a checkout that lacks the last applied commit. That reverts the
+    /// missing commits
     #[arg(long)]
     pub force: bool,
     /// Take the region from another repository, and delete the services that this one lacks
     #[arg(long)]
     pub take_ownership: bool,
-    /// How many services may be rolling out, or have failed to, at once
+    /// How many services roll out at once. One that fails keeps its slot
     #[arg(long, default_value = "10", conflicts_with = "no_wait", value_name = "N")]
     pub max_parallel: NonZeroUsize,
     /// Take over objects that exist and have no owner
@@ -293,7 +294,7 @@ pub struct Vault {
     /// The version of the engine at secret/ [default: ask Vault, with VAULT_TOKEN]
     #[arg(long, value_parser = clap::value_parser!(u8).range(1..=2), value_name = "1|2")]
     pub kv_version: Option<u8>,
-    /// Accept a checkout that lacks the applied commit, which gives back access that was revoked since
+    /// Accept a checkout that lacks the last applied commit. That restores access which was revoked since
     #[arg(long)]
     pub force: bool,
     /// Take the policies from another repository, and delete those that this one lacks
@@ -331,7 +332,7 @@ pub struct Crds {
 /// Where to look for objects.
 #[derive(Args, Clone)]
 pub struct Scope {
-    /// The namespace [default: all, or failing the right to that, the context's]
+    /// The namespace [default: all, or the context's if you may not list all]
     #[arg(short, long)]
     pub namespace: Option<String>,
     /// The kube context of the hub [default: the current one]

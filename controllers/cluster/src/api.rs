@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 #[kube(printcolumn(name = "Clusters", type_ = "integer", json_path = ".status.clusters"))]
 #[serde(rename_all = "camelCase")]
 pub struct ClusterDiscoverySpec {
-    /// The namespaces to look in. Whoever can create a Cluster there gets what roll-outs send to its labels.
+    /// The namespaces to search. Anyone who can create a Cluster there receives the roll-outs that match its labels.
     #[schemars(length(min = 1), inner(length(min = 1, max = 63), regex(pattern = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?$")))]
     pub namespaces: Vec<String>,
     /// The Clusters to register. An empty selector means all.

@@ -36,7 +36,8 @@ pub const LAST_WAVE: &str = "rest";
 #[kube(printcolumn(name = "Revision", type_ = "string", json_path = ".status.revision"))]
 #[serde(rename_all = "camelCase")]
 pub struct FleetRolloutSpec {
-    /// The TargetClusters of this namespace that get a child. An empty selector means all.
+    /// The TargetClusters of this namespace that get a child, which is an object made from the template. An empty
+    /// selector means all.
     pub cluster_selector: LabelSelector,
     /// The child that each cluster gets.
     #[schemars(extend("x-kubernetes-validations" = [{
@@ -67,7 +68,7 @@ pub struct FleetRolloutSpec {
     #[serde(default)]
     #[schemars(range(max = 65535))]
     pub max_failures: u32,
-    /// What more failures than that lead to: Rollback (the default) or Pause.
+    /// What happens when more than maxFailures clusters fail: Rollback (the default) or Pause.
     #[serde(default)]
     pub on_failure: OnFailure,
     /// What becomes of the component on a cluster that stops matching or is deregistered: Hold (the default) keeps it
@@ -137,7 +138,8 @@ pub enum OnFailure {
     Pause,
 }
 
-/// What becomes of the component on a cluster that leaves the fleet.
+/// What happens to the component on a cluster that stops matching or is deregistered. Hold (the default) keeps it until
+/// you confirm its deletion, Delete removes it, and Orphan leaves it running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum OnUnmatch {
     /// It stays until its deletion is confirmed.
@@ -153,11 +155,11 @@ pub enum OnUnmatch {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Overview {
-    /// Names the template and overrides in the spec, with the content that they refer to.
+    /// The current revision: a checksum of the template, the overrides and the content that they refer to.
     pub revision: Option<String>,
     /// The last revision that passed every wave, or that an undo has returned to.
     pub good_revision: Option<String>,
-    /// The good revision before that one, if it can still be returned to.
+    /// The good revision before goodRevision, if an undo can still return to it.
     pub previous_revision: Option<String>,
     /// The revision that failed or was undone, for as long as it is not tried again.
     pub bad_revision: Option<String>,
@@ -176,7 +178,7 @@ pub struct Overview {
     pub ready: Option<u32>,
     /// The clusters on which the revision has failed, or for which it gives no valid child.
     pub failed: Option<u32>,
-    /// The same for each wave, in order.
+    /// The progress of each wave, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub waves: Vec<WaveOverview>,
     /// The last ten revisions, newest first.
@@ -190,7 +192,7 @@ pub struct Overview {
 pub struct HistoryEntry {
     /// Its name.
     pub revision: String,
-    /// What came of its last attempt. An undo can return to one that has Passed.
+    /// The outcome of its last attempt. An undo can return to a revision that has Passed.
     pub outcome: Outcome,
     /// When that attempt began.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -198,7 +200,7 @@ pub struct HistoryEntry {
     /// When it passed, failed, or was superseded or undone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub ended_at: Option<String>,
-    /// What set it apart from the revision before: the template, an input, or the version of a source.
+    /// What changed since the revision before: the template, an input, or the version of a source.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub change: Option<String>,
     /// Why it failed or was undone.
@@ -222,7 +224,7 @@ pub enum Outcome {
 pub struct WaveOverview {
     /// Its name.
     pub name: String,
-    /// Where it stands.
+    /// Its state.
     pub state: WaveState,
     /// Whether it has been approved for this attempt.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

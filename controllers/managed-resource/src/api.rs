@@ -36,7 +36,7 @@ pub struct ManagedResourceSpec {
     /// Objects in this namespace that must be Ready before anything is applied. Their deletion waits for this one's.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub depends_on: Vec<Dependency>,
-    /// CEL expressions that judge the health of a kind, in place of the usual rules.
+    /// CEL expressions that decide the health of a kind, instead of the built-in rules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = 64))]
     pub health_checks: Vec<HealthCheck>,

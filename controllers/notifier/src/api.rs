@@ -171,7 +171,7 @@ pub struct Entry {
     pub reason: String,
     /// The message of its Ready condition.
     pub cause: String,
-    /// What moves it on. Absent if it has recovered.
+    /// The command to run next. Absent if it has recovered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
 }

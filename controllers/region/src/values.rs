@@ -25,7 +25,7 @@ pub struct ServiceSpec {
     /// The merged fields. Each `env` maps a name to a template or `IN_VAULT`; `configs.files[].value` is a template.
     #[schemars(schema_with = "any_fields")]
     pub values: Map<String, Value>,
-    /// What templates see beside `env`.
+    /// The variables that templates get in addition to `env`.
     #[schemars(schema_with = "any_fields")]
     pub context: Map<String, Value>,
     /// `FOLDER/SERVICE`: where its keys are, below the `secret/` mount.

@@ -89,7 +89,7 @@ pub struct Footprint {
     pub namespaces: BTreeSet<String>,
 }
 
-/// Where one cluster's Store API is, and who vouches for it. With no CA, system roots are trusted.
+/// The address of one cluster's Store API, and its CA. With no CA, system roots are trusted.
 #[derive(CustomResource, Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[kube(group = "fitout.dev", version = "v1alpha1", kind = "ThanosEndpoint", namespaced)]
 #[kube(annotation("fitout.dev/credentials", "Secret caSecretRef.name"))]
@@ -154,7 +154,7 @@ pub struct TargetKeyRef {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct EndpointFacts {
-    /// The host and port last worked out. They stay published through a fault.
+    /// The last known host and port. They stay published while the endpoint has a fault.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub address: Option<String>,
     /// A checksum of the CA that goes with the address. Absent means system roots.

@@ -59,7 +59,7 @@ pub fn default_github_mount() -> String {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PolicyInventory {
-    /// The generation that was last brought about in full. Until the next, any difference in Vault is drift.
+    /// The generation that was last applied in full. Until the next, any difference in Vault is drift.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub applied_generation: Option<i64>,
     /// The policies that were, or are about to be, written: more than one only during a rename. Absent if status was lost.
@@ -73,7 +73,8 @@ pub struct PolicyInventory {
 pub struct Entry {
     /// Its name, in lower case.
     pub name: String,
-    /// The address of the Vault where it was last seen with this object's mark. There it stays ours if it loses the mark.
+    /// The address of the Vault where the policy last had this object's owner mark. There it is restored if it loses
+    /// the mark.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owned_at: Option<String>,
     /// The teams that were, or are about to be, given it.

@@ -21,11 +21,11 @@ pub struct HealthCheck {
     pub api_version: String,
     /// The kind.
     pub kind: String,
-    /// True while an object is on its way.
+    /// True while an object is still progressing.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024))]
     pub in_progress: Option<String>,
-    /// True once an object has given up.
+    /// True when an object has failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(max = 1024))]
     pub failed: Option<String>,

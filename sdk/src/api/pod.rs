@@ -32,10 +32,10 @@ pub struct PodSettings {
     /// Requests and limits of the main container. They replace the defaults whole.
     #[serde(skip_serializing_if = "Option::is_none")]
     resources: Option<Resources>,
-    /// Labels that a node must have, beside the default ones.
+    /// Labels that a node must have, in addition to the default ones.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub node_selector: BTreeMap<String, String>,
-    /// Tolerations, beside the default ones.
+    /// Tolerations, in addition to the default ones.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tolerations: Vec<Toleration>,
     /// Affinity, instead of the default.

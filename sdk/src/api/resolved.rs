@@ -15,7 +15,7 @@ pub struct Resolved {
     /// The stored content that a pinned spec needs.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub content: Vec<ContentId>,
-    /// Its version, for people.
+    /// Its version, for display.
     #[serde(default)]
     pub version: String,
 }

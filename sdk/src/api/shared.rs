@@ -15,7 +15,7 @@ pub struct Shared {
     /// A TargetCluster in the same namespace. Absent means the hub. It cannot be changed, added or removed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cluster_ref: Option<LocalRef>,
-    /// Fields of the applied objects that are set at creation, and then left to others with the value that they have.
+    /// Fields that are set when an object is created. Later changes to them are not reverted.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ignore_fields: Vec<IgnoreFields>,
     /// The fields that kinds without a cluster have too.
@@ -29,13 +29,13 @@ pub struct Shared {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Lifecycle {
-    /// Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+    /// Stop reconciling this object. Its deletion waits too, unless deletionPolicy is Orphan.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub suspend: bool,
     /// Take over objects that exist and have no owner.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub adopt: bool,
-    /// What deleting this object does to the things it made: Delete (the default) or Orphan.
+    /// Whether deleting this object deletes what it applied (Delete, the default) or leaves that in place (Orphan).
     #[serde(default, skip_serializing_if = "DeletionPolicy::is_delete")]
     pub deletion_policy: DeletionPolicy,
 }
@@ -140,7 +140,7 @@ pub struct SecretKeyRef {
     /// The Secret's name.
     #[schemars(length(min = 1, max = 253), regex(pattern = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"))]
     pub name: String,
-    /// The key, if it is not the usual one.
+    /// The key in the Secret. The parent field gives the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(length(min = 1, max = 253), regex(pattern = r"^[-._a-zA-Z0-9]+$"))]
     pub key: Option<String>,

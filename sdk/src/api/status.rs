@@ -29,13 +29,13 @@ pub struct Status<Own = NoFields> {
     /// Ready, Reconciling and Stalled, as kstatus defines them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
-    /// Things worth knowing that do not keep the object from being ready.
+    /// Remarks that do not affect readiness.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     /// The version that was last applied in full: that of a chart, a commit or an image, or else a checksum of the spec.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub applied_version: Option<String>,
-    /// The version that is wanted instead, while there is one.
+    /// The desired version, while it differs from the applied one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_version: Option<String>,
     /// The last value of the annotation fitout.dev/reconcile that was acted on.

@@ -71,7 +71,7 @@ pub struct ClusterFacts {
     /// The version of its API server, when last reached.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kubernetes_version: Option<String>,
-    /// The UID of its kube-system namespace. On a cluster with another, nothing is applied or pruned.
+    /// The UID of its kube-system namespace. If the kubeconfig leads to another UID, nothing is applied or pruned.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub identity: Option<String>,
     /// A checksum of the kubeconfig with which it was last reached.

@@ -30,7 +30,7 @@ pub(super) struct DiffFlags {
     /// Show what deleting the objects in the file would do.
     #[arg(long)]
     delete: bool,
-    /// The form of the output.
+    /// The format of the output.
     #[arg(short, long, default_value = "text", value_name = "FORMAT")]
     output: Format,
 }

@@ -14,10 +14,11 @@ use crate::{
 #[derive(Args, Clone, Debug)]
 #[group(skip)]
 pub(super) struct TrustFlags {
-    /// The name of this hub in owner marks. Hubs that share a target need different names; a restored hub, the same.
+    /// This hub's name in the owner annotation. Hubs that share a cluster need different names. A restored hub keeps
+    /// its name.
     #[arg(long, env = "FITOUT_HUB_NAME", default_value = DEFAULT_HUB_NAME, value_parser = label, value_name = "NAME")]
     hub_name: String,
-    /// Namespaces whose objects may reach the whole hub [default: the controller's own].
+    /// Namespaces whose objects may write anywhere on the hub [default: the controller's own].
     #[arg(long, env = "FITOUT_ADMIN_NAMESPACES", value_delimiter = ',', value_name = "A,B")]
     admin_namespaces: Option<Vec<String>>,
     /// Programs that the kubeconfig of a TargetCluster in an admin namespace may run, exactly as it names them.
@@ -32,7 +33,7 @@ pub(super) struct WorkFlags {
     /// Reconcile the objects of this namespace only [default: all].
     #[arg(long, env = "FITOUT_WATCH_NAMESPACE", value_name = "NAMESPACE")]
     watch_namespace: Option<String>,
-    /// Reconcile only the objects that match this label selector: a shard, with its own lease.
+    /// Reconcile only the objects that match this label selector. Such a shard has its own Lease.
     #[arg(long, env = "FITOUT_SELECTOR")]
     selector: Option<String>,
     /// How many objects of one cluster are reconciled at once.
@@ -44,7 +45,7 @@ pub(super) struct WorkFlags {
     /// The deadline of one reconcile.
     #[arg(long, env = "FITOUT_RECONCILE_TIMEOUT", default_value = "300", value_name = "SECONDS")]
     reconcile_timeout: std::num::NonZeroU64,
-    /// A name for this installation, whose replicas then never lead together, even while their selectors differ.
+    /// A name for this installation. Its replicas share one Lease, even while their selectors differ.
     #[arg(long, env = "FITOUT_INSTALLATION", value_name = "NAME")]
     installation: Option<String>,
     /// For tests: a file that holds a number of seconds to add to the clock.

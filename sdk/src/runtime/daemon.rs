@@ -46,14 +46,14 @@ pub struct DaemonFlags {
     /// The process's own namespace, which holds its lease [default: that of its pod or kubeconfig].
     #[arg(long, env = "FITOUT_NAMESPACE")]
     namespace: Option<String>,
-    /// Whether to work only while holding a lease, so that replicas can stand by.
+    /// Whether to use leader election, so that further replicas stand by.
     #[arg(long, env = "FITOUT_LEADER_ELECT", default_value = "true", action = clap::ArgAction::Set)]
     #[arg(num_args = 0..=1, default_missing_value = "true", value_name = "true|false")]
     leader_elect: bool,
-    /// The form of log lines, which go to standard error.
+    /// The format of log lines, which go to standard error.
     #[arg(long, env = "FITOUT_LOG_FORMAT", default_value = "text", value_name = "FORMAT")]
     log_format: LogFormat,
-    /// The least level to log: error, warn, info or debug.
+    /// The lowest level to log: error, warn, info or debug.
     #[arg(long, env = "FITOUT_LOG_LEVEL", default_value = "info", value_name = "LEVEL")]
     log_level: tracing::Level,
 }

@@ -89,7 +89,7 @@ pub struct RotateCluster {
 pub struct RemoveCluster {
     #[command(flatten)]
     pub registration: Registration,
-    /// Leave all that was applied there, and do not wait for the objects that refer to it
+    /// Leave what was applied to the cluster, and do not wait for the objects that refer to it
     #[arg(long)]
     pub orphan: bool,
     #[command(flatten)]
@@ -143,7 +143,7 @@ pub struct Clusters {
 pub struct FreezeClusters {
     #[command(flatten)]
     pub clusters: Clusters,
-    /// Why; every object on those clusters shows it
+    /// The reason, which every object on those clusters shows
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     pub reason: String,
     /// When it ends by itself, such as 2031-01-02T08:00:00Z, or 4h from now [default: never]

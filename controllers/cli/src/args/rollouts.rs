@@ -6,12 +6,12 @@ use super::{Format, Patience, Scope, Subject};
 
 #[derive(Subcommand)]
 pub enum RolloutCommand {
-    /// List the last ten revisions of a roll-out, with what came of each
+    /// List the last ten revisions of a roll-out, with the outcome of each
     #[command(after_help = "\
 Examples:
   fitout rollout history metrics")]
     History(RolloutHistory),
-    /// Let one wave of the present attempt begin
+    /// Approve one wave of the current attempt
     #[command(after_help = "\
 Examples:
   fitout rollout approve metrics europe
@@ -63,7 +63,7 @@ pub struct ApproveWave {
     pub awaited: AwaitedRollout,
     /// The wave
     pub wave: String,
-    /// The revision that you mean [default: the present one]
+    /// Approve only if this is the current revision [default: any]
     #[arg(long)]
     pub revision: Option<String>,
 }
@@ -81,7 +81,7 @@ pub struct UndoRollout {
 pub struct Confirm {
     #[command(flatten)]
     pub subject: Subject,
-    /// Do not ask
+    /// Do not ask for confirmation
     #[arg(short, long)]
     pub yes: bool,
     #[command(flatten)]

@@ -22,7 +22,7 @@ pub struct Status {
     pub narrowing: Narrowing,
     #[command(flatten)]
     pub scope: Scope,
-    /// Go on, with a line for each change
+    /// Keep watching, and print a line for each change
     #[arg(short, long)]
     pub watch: bool,
     /// The format of the result
@@ -49,7 +49,7 @@ pub enum Grouping {
 
 #[derive(Args)]
 pub struct Narrowing {
-    /// Only the objects that have these labels, or whose cluster has
+    /// Only the objects that match this label selector, or whose cluster does
     #[arg(short = 'l', long, value_parser = parse_selector)]
     pub selector: Option<Selector>,
     /// Only the objects on these clusters
