@@ -17,7 +17,7 @@ async fn running_the_fleet_from_git_does_what_the_page_shows() {
         .replace("fitout-system", ns)
         .replace("https://git.example/platform.git", &server.url())
         .replace("interval: 1m", "interval: 1s");
-    let [settings, rollout, root, workflow] = blocks(&page, "yaml")[..] else { panic!("the page has four files") };
+    let [settings, rollout, root, pin] = blocks(&page, "yaml")[..] else { panic!("three files and a workflow step") };
     let (clone, roots) = (home.path().join("clone"), home.path().join("roots.pem"));
     let files = [
         ("clone/addons/logging/settings.yaml", settings),
@@ -57,9 +57,12 @@ async fn running_the_fleet_from_git_does_what_the_page_shows() {
     let propose = "sed -i s/debug/trace/ addons/logging/settings.yaml; git commit -qam Trace; \
                    git push -q origin HEAD:refs/pull/1/merge; git rev-parse HEAD";
     let commit = run(&mut shell(propose)).await.exits(0).out;
-    let (workflow, summary) = (yaml(workflow), home.path().join("summary"));
-    let steps = ["verify", "preview"].iter().flat_map(|job| items(&workflow, &format!("/jobs/{job}/steps")));
-    for step in steps.filter(|step| step["run"].is_string()) {
+    let preview = include_str!("../../../../docs/tasks/preview.md").replace("fitout-system", ns);
+    let (workflow, summary) = (yaml(blocks(&preview, "yaml")[1]), home.path().join("summary"));
+    let pin = yaml(&format!("steps:\n{pin}"));
+    let steps =
+        [items(&workflow, "/jobs/verify/steps"), items(&pin, "/steps"), items(&workflow, "/jobs/preview/steps")];
+    for step in steps.into_iter().flatten().filter(|step| step["run"].is_string()) {
         let mut step = shell(text(step, "/run"));
         step.env_remove("KUBECONFIG").env("CONTENT", hub.kubeconfig().to_json().to_string());
         step.env("GITHUB_SHA", commit.trim()).env("GITHUB_STEP_SUMMARY", &summary).env("RUNNER_TEMP", home.path());

@@ -292,8 +292,7 @@ async fn a_chart_upgrade_is_previewed_with_its_hooks_and_without_its_secrets() {
 async fn the_walk_through_and_the_pull_request_job_do_what_they_show() {
     let estate = Estate::start(&["east", "west"]).await;
     let (hub, ns, folder) = (estate.hub, estate.ns, estate.folder.path());
-    let page = include_str!("../../../../docs/concepts/roll-outs.md").split("## Walk-through").nth(1).unwrap();
-    let page = page.split("\n## ").next().unwrap().replace("fitout-system", ns);
+    let page = include_str!("../../../../docs/tasks/roll-out-in-waves.md").replace("fitout-system", ns);
     estate.write("fleet/logging.yaml", blocks(&page, "yaml")[0]);
     play(&page, hub, async |shell| Run::of_async(shell.current_dir(folder)).await).await;
     for member in &estate.members {
