@@ -1,10 +1,14 @@
 //! Running cargo from within `cargo xtask`.
 
+mod build;
+
 use std::env;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+
+pub use build::{Binaries, Profile, build_binaries, target_folder};
 
 /// The workspace's top folder.
 pub fn root() -> &'static Path {
@@ -40,43 +44,4 @@ fn bare_command() -> Command {
         }
     }
     cargo
-}
-
-/// Builds all the workspace's binaries and examples, which land beside xtask's own.
-pub async fn build_binaries() -> Result<()> {
-    run_build(["--bins".into(), "--examples".into()]).await
-}
-
-/// Builds the binaries with these names.
-pub async fn build(names: impl IntoIterator<Item = String>, profile: Profile) -> Result<()> {
-    let release = matches!(profile, Profile::Release).then(|| "--release".to_owned());
-    run_build(names.into_iter().map(|name| format!("--bin={name}")).chain(release)).await
-}
-
-async fn run_build(args: impl IntoIterator<Item = String>) -> Result<()> {
-    let mut build = tokio::process::Command::from(command("build"));
-    let status = build.args(args).kill_on_drop(true).status().await.context("cannot run cargo")?;
-    ensure!(status.success(), "the build failed ({status})");
-    Ok(())
-}
-
-/// Cargo's output folder, wherever it was told to put it: xtask itself is in there.
-pub fn target_folder() -> Result<PathBuf> {
-    let this = env::current_exe().context("cannot find xtask's own binary")?;
-    Ok(this.ancestors().nth(2).context("xtask is not in a target folder")?.to_owned())
-}
-
-#[derive(Clone, Copy)]
-pub enum Profile {
-    Debug,
-    Release,
-}
-
-impl Profile {
-    /// Where a binary that was built in this profile is.
-    pub fn binary(self, name: &str) -> Result<PathBuf> {
-        let path = target_folder()?.join(if matches!(self, Self::Release) { "release" } else { "debug" }).join(name);
-        ensure!(path.is_file(), "{} is not built", path.display());
-        Ok(path)
-    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cargo::{self, Profile};
+use crate::cargo::{self, Binaries, Profile};
 use crate::programs::pins::{self, Program};
 
 /// Which controllers a task is for.
@@ -25,16 +25,29 @@ pub struct Built {
 }
 
 impl Selection {
+    pub fn is_all(&self) -> bool {
+        self.only.is_empty()
+    }
+
     pub async fn build(&self, profile: Profile) -> Result<Vec<Built>> {
+        Ok(self.build_with(&[], profile).await?.0)
+    }
+
+    /// Builds `more` binaries in the same run of cargo.
+    pub async fn build_with(&self, more: &[&str], profile: Profile) -> Result<(Vec<Built>, Binaries)> {
         let mut names = all()?;
         for name in &self.only {
             ensure!(names.contains(name), "there is no controller {name}. Choose from {}", names.join(", "));
         }
         names.retain(|name| self.only.is_empty() || self.only.contains(name));
-        if !self.no_build {
-            cargo::build(names.iter().map(|name| program(name)), profile).await?;
-        }
-        names.into_iter().map(|name| Ok(Built { binary: profile.binary(&program(&name))?, name })).collect()
+        let wanted = names.iter().map(|name| program(name)).chain(more.iter().map(|name| (*name).to_owned()));
+        let binaries = if self.no_build {
+            Binaries::as_last_built(wanted, profile)?
+        } else {
+            Binaries::build(wanted, profile).await?
+        };
+        let built = names.into_iter().map(|name| Ok(Built { binary: binaries.path(&program(&name))?.into(), name }));
+        Ok((built.collect::<Result<_>>()?, binaries))
     }
 }
 

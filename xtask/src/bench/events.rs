@@ -9,7 +9,8 @@ use futures::{StreamExt, stream};
 
 use super::results::{Metric, Unit};
 use super::{Bench, Benchmark, usage};
-use crate::stage::{Binaries, NAMESPACE, Stage, progress, text};
+use crate::cargo::Binaries;
+use crate::stage::{NAMESPACE, Stage, progress, text};
 
 const BINARY: &str = "fitout-event-logger";
 const LOGGER: &str = "east-events";

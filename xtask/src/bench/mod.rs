@@ -31,9 +31,10 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use futures::future::LocalBoxFuture;
 
+use crate::cargo::{Binaries, Profile};
 use crate::controllers;
 use crate::programs::pins::Program;
-use crate::stage::{self, Binaries, Profile, guarded, heading, say};
+use crate::stage::{self, guarded, heading, say};
 use results::{Measures, Metric, Outcome, Report};
 
 const BENCHMARKS: &[Benchmark] = &[

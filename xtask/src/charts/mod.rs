@@ -9,7 +9,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
-use crate::cargo::{self, Profile};
+use crate::cargo::{Binaries, Profile};
 use crate::programs::pins::HELM;
 use crate::stage::{self, guarded, progress, table};
 use case::Case;
@@ -34,7 +34,7 @@ pub async fn run(Args { folder, only, no_build }: Args) -> Result<()> {
     stage::obtain_programs([HELM]).await?;
     let cases = Case::all_in(&folder, &only).await?;
     if !no_build {
-        cargo::build([BINARY.to_owned()], Profile::Debug).await?;
+        Binaries::build([BINARY], Profile::Debug).await?;
     }
     let binary = Profile::Debug.binary(BINARY)?;
 

@@ -15,8 +15,9 @@ use anyhow::{Context, Result};
 use clap::builder::{PossibleValue, PossibleValuesParser};
 use futures::future::LocalBoxFuture;
 
+use crate::cargo::{Binaries, Profile};
 use crate::programs::pins::{KUBECTL, Program};
-use crate::stage::{self, Binaries, NAMESPACE, Page, Profile, Stage, guarded, heading, say};
+use crate::stage::{self, NAMESPACE, Page, Stage, guarded, heading, say};
 
 /// The first registers `east` and `west`, so it always runs. Each of the others must work without the rest.
 const STEPS: &[Step] = &[

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use tokio::process::Command;
 
 use super::{child, engine, step};
-use crate::cargo::{self, Profile};
+use crate::cargo::{Binaries, Profile};
 use crate::controllers::{self, Built, program};
 use crate::images::{self, BIN, Image, LOCAL_REGISTRY};
 
 const STAND_IN: &str = "fitout-stand-in";
-const COMMAND: &str = "fitout";
+pub const COMMAND: &str = "fitout";
 
 pub struct Archive {
     pub name: String,
@@ -35,23 +35,21 @@ impl Product {
         let mut in_debug = vec![STAND_IN.to_owned(), COMMAND.to_owned()];
         match profile {
             Profile::Debug => in_debug.extend(names.iter().map(|name| program(name))),
-            Profile::Release => cargo::build(names.iter().map(|name| program(name)), profile).await?,
+            Profile::Release => drop(Binaries::build(names.iter().map(|name| program(name)), profile).await?),
         }
-        cargo::build(in_debug, Profile::Debug).await?;
+        Binaries::build(in_debug, Profile::Debug).await?;
 
         step("Building their images");
         let (stripped, mut hashes) = (tempfile::tempdir()?, String::new());
-        let mut strip = async |name: &str, profile: Profile| {
-            let copy = stripped.path().join(name);
-            let done = child::output(Command::new("strip").arg("-o").arg(&copy).arg(profile.binary(name)?)).await;
-            done.context("cannot strip a binary. Install binutils")?;
+        let mut prepare = async |name: &str, profile: Profile| {
+            let copy = strip(&profile.binary(name)?, stripped.path()).await?;
             hashes += &images::sha256(&fs::read(&copy)?);
             anyhow::Ok(copy)
         };
-        let stand_in = [(format!("{BIN}/{STAND_IN}"), strip(STAND_IN, Profile::Debug).await?)];
+        let stand_in = [(format!("{BIN}/{STAND_IN}"), prepare(STAND_IN, Profile::Debug).await?)];
         let mut built = Vec::new();
         for name in names {
-            built.push(Built { binary: strip(&program(&name), profile).await?, name });
+            built.push(Built { binary: prepare(&program(&name), profile).await?, name });
         }
         let tag = format!("e2e-{:.12}", images::sha256(hashes.as_bytes()));
 
@@ -102,7 +100,15 @@ pub fn remove_kept() -> Result<()> {
     Ok(())
 }
 
-fn save(image: &Image, folder: &Path) -> Result<Archive> {
+/// Copies a binary into `folder`, without its symbols.
+pub async fn strip(binary: &Path, folder: &Path) -> Result<PathBuf> {
+    let copy = folder.join(binary.file_name().unwrap_or_default());
+    let done = child::output(Command::new("strip").arg("-o").arg(&copy).arg(binary)).await;
+    done.context("cannot strip a binary. Install binutils")?;
+    Ok(copy)
+}
+
+pub fn save(image: &Image, folder: &Path) -> Result<Archive> {
     let path = folder.join(format!("{}.tar", image.repository.rsplit('/').next().unwrap_or_default()));
     image.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(Archive { name: image.name(), path })

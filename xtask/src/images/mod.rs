@@ -1,6 +1,7 @@
 //! `cargo xtask images`.
 
 mod archive;
+pub mod elf;
 mod git;
 mod layer;
 pub mod system;

@@ -1,14 +1,13 @@
-//! What stands in for a base image: the C library, the public CA roots, and a user.
+//! What stands in for a base image: the public CA roots, a user, and the libraries of programs that are not static.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use pem::{EncodeConfig, LineEnding, Pem};
 
+use super::elf;
 use super::layer::Layer;
 
 pub const USER: u32 = 65532;
@@ -59,19 +58,17 @@ struct Needs {
 
 impl Needs {
     fn add(&mut self, program: &Path) -> Result<()> {
-        let (shown, mut magic) = (program.display(), [0; 4]);
-        let read = File::open(program).and_then(|mut file| file.read_exact(&mut magic));
-        read.with_context(|| format!("cannot read {shown}"))?;
-        ensure!(&magic == b"\x7fELF", "{shown} is a script, which an image cannot run. Put the real program on PATH");
-
+        if elf::is_static(program)? {
+            return Ok(());
+        }
+        let shown = program.display();
         // Cargo points LD_LIBRARY_PATH into the toolchain.
         let mut ldd = Command::new("ldd");
         let output =
             ldd.arg(program).env_remove("LD_LIBRARY_PATH").env_remove("LD_PRELOAD").env("LC_ALL", "C").output();
         let output = output.context("cannot run ldd. Install the C library's programs")?;
         let (listed, complaint) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-        let is_static = [&listed, &complaint].iter().any(|text| text.contains("not a dynamic executable"));
-        ensure!(output.status.success() || is_static, "ldd failed on {shown}: {complaint}");
+        ensure!(output.status.success(), "ldd failed on {shown}: {complaint}");
         // ldd says this of a program that needs the loader and no library, and does not name the loader.
         if listed.contains("statically linked") && program != Path::new(SURELY_DYNAMIC) {
             return self.add(Path::new(SURELY_DYNAMIC));

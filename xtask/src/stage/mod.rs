@@ -1,7 +1,6 @@
 //! What the demo and the benchmarks work on: a hub, two targets, and the real binaries.
 
 mod arrivals;
-mod binaries;
 mod page;
 mod report;
 
@@ -13,11 +12,10 @@ use std::rc::Rc;
 use anyhow::{Context, Result};
 use fitout_testkit::{Cluster, ControlPlane, Controller, ControllerBuilder, Manifests, Value};
 
-pub use binaries::{Binaries, Profile};
 pub use page::Page;
 pub use report::{guarded, heading, progress, say, table};
 
-use crate::cargo;
+use crate::cargo::{self, Binaries};
 use crate::programs::{self, pins, pins::Program};
 
 /// The controllers' own namespace on the hub, where the examples go.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use fitout_testkit::{Cluster, Process, eventually};
 
-use super::Binaries;
+use crate::cargo::Binaries;
 
 pub struct Page {
     pub url: String,
