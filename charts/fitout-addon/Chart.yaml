@@ -3,7 +3,7 @@ annotations:
   fitout.dev/program: fitout-addon
   fitout.dev/resources: addons.fitout.dev
 apiVersion: v2
-appVersion: "0.1.0"
+appVersion: "0.2.0"
 dependencies:
 - name: fitout-library
   repository: file://../fitout-library
@@ -11,4 +11,4 @@ dependencies:
 description: The fitout controller for Addon
 kubeVersion: ">=1.33.0-0"
 name: fitout-addon
-version: "0.1.0"
+version: "0.2.0"

@@ -3,7 +3,7 @@ annotations:
   fitout.dev/program: fitout-notifier
   fitout.dev/resources: notifiers.fitout.dev
 apiVersion: v2
-appVersion: "0.1.0"
+appVersion: "0.2.0"
 dependencies:
 - name: fitout-library
   repository: file://../fitout-library
@@ -11,4 +11,4 @@ dependencies:
 description: The fitout controller for Notifier
 kubeVersion: ">=1.33.0-0"
 name: fitout-notifier
-version: "0.1.0"
+version: "0.2.0"

@@ -43,7 +43,9 @@ spec:
                 description: Take over objects that exist and have no owner.
                 type: boolean
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -73,7 +75,7 @@ spec:
                   Cluster API writes it.
                 properties:
                   key:
-                    description: The key, if it is not the usual one.
+                    description: The key in the Secret. The parent field gives the default.
                     maxLength: 253
                     minLength: 1
                     nullable: true
@@ -89,7 +91,9 @@ spec:
                 - name
                 type: object
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
             required:
             - kubeconfigSecretRef
@@ -173,8 +177,8 @@ spec:
                 type: array
               identity:
                 description: >-
-                  The UID of its kube-system namespace. On a cluster with another, nothing is
-                  applied or pruned.
+                  The UID of its kube-system namespace. If the kubeconfig leads to another UID,
+                  nothing is applied or pruned.
                 nullable: true
                 type: string
               inventory:
@@ -362,7 +366,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -374,7 +378,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               reachable:

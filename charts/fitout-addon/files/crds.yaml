@@ -117,7 +117,9 @@ spec:
                 description: Create targetNamespace if it is missing. It is never deleted.
                 type: boolean
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -207,7 +209,7 @@ spec:
                 - message: give one of branch, tag and commit
                   rule: "[has(self.branch), has(self.tag), has(self.commit)].exists_one(given, given)"
               healthChecks:
-                description: CEL expressions that judge the health of a kind, in place of the usual rules.
+                description: CEL expressions that decide the health of a kind, instead of the built-in rules.
                 items:
                   description: >-
                     How to judge one kind. The first of inProgress, failed and current that is true
@@ -223,12 +225,12 @@ spec:
                       maxLength: 1024
                       type: string
                     failed:
-                      description: True once an object has given up.
+                      description: True when an object has failed.
                       maxLength: 1024
                       nullable: true
                       type: string
                     inProgress:
-                      description: True while an object is on its way.
+                      description: True while an object is still progressing.
                       maxLength: 1024
                       nullable: true
                       type: string
@@ -244,8 +246,8 @@ spec:
                 type: array
               ignoreFields:
                 description: >-
-                  Fields of the applied objects that are set at creation, and then left to others
-                  with the value that they have.
+                  Fields that are set when an object is created. Later changes to them are not
+                  reverted.
                 items:
                   description: Fields of some objects that are left to others.
                   properties:
@@ -332,7 +334,9 @@ spec:
                 description: Run none of the chart's hooks, as with Helm's --no-hooks.
                 type: boolean
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               targetNamespace:
                 default: default
@@ -654,7 +658,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -666,7 +670,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               resolved:
@@ -687,7 +691,7 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   version:
                     default: ""
-                    description: Its version, for people.
+                    description: Its version, for display.
                     type: string
                 required:
                 - patch

@@ -45,7 +45,9 @@ spec:
                 description: Take over objects that exist and have no owner.
                 type: boolean
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -75,7 +77,7 @@ spec:
                   Cluster API writes it.
                 properties:
                   key:
-                    description: The key, if it is not the usual one.
+                    description: The key in the Secret. The parent field gives the default.
                     maxLength: 253
                     minLength: 1
                     nullable: true
@@ -91,7 +93,9 @@ spec:
                 - name
                 type: object
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
             required:
             - kubeconfigSecretRef
@@ -175,8 +179,8 @@ spec:
                 type: array
               identity:
                 description: >-
-                  The UID of its kube-system namespace. On a cluster with another, nothing is
-                  applied or pruned.
+                  The UID of its kube-system namespace. If the kubeconfig leads to another UID,
+                  nothing is applied or pruned.
                 nullable: true
                 type: string
               inventory:
@@ -364,7 +368,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -376,7 +380,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               reachable:
@@ -484,15 +488,17 @@ spec:
                     type: object
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
                 type: string
               namespaces:
                 description: >-
-                  The namespaces to look in. Whoever can create a Cluster there gets what
-                  roll-outs send to its labels.
+                  The namespaces to search. Anyone who can create a Cluster there receives the
+                  roll-outs that match its labels.
                 items:
                   maxLength: 63
                   minLength: 1
@@ -501,7 +507,9 @@ spec:
                 minItems: 1
                 type: array
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
             required:
             - clusterSelector
@@ -757,7 +765,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -769,7 +777,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
             type: object

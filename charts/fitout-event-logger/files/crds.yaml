@@ -900,7 +900,9 @@ spec:
                 - name
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -913,8 +915,8 @@ spec:
                 type: boolean
               ignoreFields:
                 description: >-
-                  Fields of the applied objects that are set at creation, and then left to others
-                  with the value that they have.
+                  Fields that are set when an object is created. Later changes to them are not
+                  reverted.
                 items:
                   description: Fields of some objects that are left to others.
                   properties:
@@ -988,7 +990,7 @@ spec:
               nodeSelector:
                 additionalProperties:
                   type: string
-                description: Labels that a node must have, beside the default ones.
+                description: Labels that a node must have, in addition to the default ones.
                 type: object
               podAnnotations:
                 additionalProperties:
@@ -1028,10 +1030,12 @@ spec:
                     type: object
                 type: object
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               tolerations:
-                description: Tolerations, beside the default ones.
+                description: Tolerations, in addition to the default ones.
                 items:
                   description: >-
                     The pod this Toleration is attached to tolerates any taint that matches the
@@ -1325,7 +1329,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -1337,7 +1341,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
             type: object

@@ -6,8 +6,8 @@ groups:
     annotations:
       runbook_url: docs/runbook.md#fitoutrolloutrolledback
       summary: >-
-        A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and
-        is rolled back.
+        A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed or
+        was undone. Its clusters return to the last good revision.
     expr: >-
       max by (namespace, name) (fitout_object_unready{job=~".*", kind="FleetRollout",
       reason=~"RollingBack|RolledBack"})
@@ -30,8 +30,8 @@ groups:
     annotations:
       runbook_url: docs/runbook.md#fitoutrolloutunfinished
       summary: >-
-        FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been under way for
-        a day.
+        FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been rolling out
+        for a day.
     expr: |
       max by (namespace, name) (
         fitout_object_unready{job=~".*", kind="FleetRollout", reason=~"Progressing|Soaking|AwaitingApproval"}

@@ -57,9 +57,9 @@ spec:
                 description: Take over objects that exist and have no owner.
                 type: boolean
               clusterSelector:
-                description: >-
-                  The TargetClusters of this namespace that get a child. An empty selector means
-                  all.
+                description: |-
+                  The TargetClusters of this namespace that get a child, which is an object made from the template. An empty
+                  selector means all.
                 properties:
                   matchExpressions:
                     description: >-
@@ -102,7 +102,9 @@ spec:
                     type: object
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -116,13 +118,15 @@ spec:
                 type: integer
               onFailure:
                 default: Rollback
-                description: "What more failures than that lead to: Rollback (the default) or Pause."
+                description: "What happens when more than maxFailures clusters fail: Rollback (the default) or Pause."
                 enum:
                 - Rollback
                 - Pause
                 type: string
               onUnmatch:
-                description: What becomes of the component on a cluster that leaves the fleet.
+                description: |-
+                  What happens to the component on a cluster that stops matching or is deregistered. Hold (the default) keeps it until
+                  you confirm its deletion, Delete removes it, and Orphan leaves it running.
                 enum:
                 - Hold
                 - Delete
@@ -226,7 +230,9 @@ spec:
                 - message: must be longer than 0s
                   rule: duration(self) > duration('0s')
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               template:
                 description: The child that each cluster gets.
@@ -475,7 +481,7 @@ spec:
                       nullable: true
                       type: string
                     change:
-                      description: "What set it apart from the revision before: the template, an input, or the version of a source."
+                      description: "What changed since the revision before: the template, an input, or the version of a source."
                       nullable: true
                       type: string
                     endedAt:
@@ -483,7 +489,9 @@ spec:
                       nullable: true
                       type: string
                     outcome:
-                      description: What came of its last attempt. An undo can return to one that has Passed.
+                      description: >-
+                        The outcome of its last attempt. An undo can return to a revision that has
+                        Passed.
                       enum:
                       - InProgress
                       - Passed
@@ -681,7 +689,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -693,11 +701,11 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               previousRevision:
-                description: The good revision before that one, if it can still be returned to.
+                description: The good revision before goodRevision, if an undo can still return to it.
                 nullable: true
                 type: string
               ready:
@@ -707,9 +715,7 @@ spec:
                 nullable: true
                 type: integer
               revision:
-                description: >-
-                  Names the template and overrides in the spec, with the content that they refer
-                  to.
+                description: "The current revision: a checksum of the template, the overrides and the content that they refer to."
                 nullable: true
                 type: string
               total:
@@ -732,7 +738,7 @@ spec:
                 nullable: true
                 type: string
               waves:
-                description: The same for each wave, in order.
+                description: The progress of each wave, in order.
                 items:
                   description: Where one wave stands.
                   properties:
@@ -753,7 +759,7 @@ spec:
                       minimum: 0.0
                       type: integer
                     state:
-                      description: Where it stands.
+                      description: Its state.
                       enum:
                       - Pending
                       - Empty

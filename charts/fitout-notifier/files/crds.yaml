@@ -53,7 +53,7 @@ spec:
                 nullable: true
                 properties:
                   key:
-                    description: The key, if it is not the usual one.
+                    description: The key in the Secret. The parent field gives the default.
                     maxLength: 253
                     minLength: 1
                     nullable: true
@@ -69,7 +69,9 @@ spec:
                 - name
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -114,7 +116,7 @@ spec:
                     description: A Secret with its URL. The key defaults to url.
                     properties:
                       key:
-                        description: The key, if it is not the usual one.
+                        description: The key in the Secret. The parent field gives the default.
                         maxLength: 253
                         minLength: 1
                         nullable: true
@@ -133,7 +135,9 @@ spec:
                 - urlSecretRef
                 type: object
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               webhook:
                 description: Any other receiver. It gets JSON, signed as Standard Webhooks defines.
@@ -143,7 +147,7 @@ spec:
                     description: "A Secret with the key to sign with: whsec_ and base64, of at least 24 bytes. The key defaults to signingKey."
                     properties:
                       key:
-                        description: The key, if it is not the usual one.
+                        description: The key in the Secret. The parent field gives the default.
                         maxLength: 253
                         minLength: 1
                         nullable: true
@@ -162,7 +166,7 @@ spec:
                     description: A Secret with its URL. The key defaults to url.
                     properties:
                       key:
-                        description: The key, if it is not the usual one.
+                        description: The key in the Secret. The parent field gives the default.
                         maxLength: 253
                         minLength: 1
                         nullable: true
@@ -434,7 +438,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -494,7 +498,7 @@ spec:
                               nullable: true
                               type: string
                             command:
-                              description: What moves it on. Absent if it has recovered.
+                              description: The command to run next. Absent if it has recovered.
                               nullable: true
                               type: string
                             kind:
@@ -573,7 +577,7 @@ spec:
                   type: object
                 type: array
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               reported:

@@ -45,7 +45,9 @@ spec:
                 description: Take over objects that exist and have no owner.
                 type: boolean
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -90,7 +92,9 @@ spec:
                 - time
                 type: object
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               vault:
                 description: Where the services' secrets are. It is used only for services that have some.
@@ -130,7 +134,7 @@ spec:
                         nullable: true
                         properties:
                           key:
-                            description: The key, if it is not the usual one.
+                            description: The key in the Secret. The parent field gives the default.
                             maxLength: 253
                             minLength: 1
                             nullable: true
@@ -156,7 +160,7 @@ spec:
                     nullable: true
                     properties:
                       key:
-                        description: The key, if it is not the usual one.
+                        description: The key in the Secret. The parent field gives the default.
                         maxLength: 253
                         minLength: 1
                         nullable: true
@@ -438,7 +442,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -450,7 +454,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
             type: object
@@ -533,11 +537,13 @@ spec:
                 - name
                 type: object
               context:
-                description: What templates see beside `env`.
+                description: The variables that templates get in addition to `env`.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -552,8 +558,8 @@ spec:
                 type: string
               ignoreFields:
                 description: >-
-                  Fields of the applied objects that are set at creation, and then left to others
-                  with the value that they have.
+                  Fields that are set when an object is created. Later changes to them are not
+                  reverted.
                 items:
                   description: Fields of some objects that are left to others.
                   properties:
@@ -611,7 +617,9 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               targetNamespace:
                 description: The namespace of the objects that name none.
@@ -892,7 +900,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -904,7 +912,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
             type: object

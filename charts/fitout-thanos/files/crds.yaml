@@ -67,7 +67,9 @@ spec:
                     type: string
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -139,7 +141,9 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                 type: string
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
             type: object
           status:
@@ -423,7 +427,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -435,7 +439,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               published:
@@ -498,8 +502,8 @@ spec:
         properties:
           spec:
             description: >-
-              Where one cluster's Store API is, and who vouches for it. With no CA, system
-              roots are trusted.
+              The address of one cluster's Store API, and its CA. With no CA, system roots
+              are trusted.
             properties:
               adopt:
                 description: Take over objects that exist and have no owner.
@@ -509,7 +513,7 @@ spec:
                 nullable: true
                 properties:
                   key:
-                    description: The key, if it is not the usual one.
+                    description: The key in the Secret. The parent field gives the default.
                     maxLength: 253
                     minLength: 1
                     nullable: true
@@ -540,7 +544,9 @@ spec:
                 - name
                 type: object
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -560,8 +566,8 @@ spec:
                   rule: "!self.matches('^[^:]*:[0-9]+$') && !self.contains(']:')"
               ignoreFields:
                 description: >-
-                  Fields of the applied objects that are set at creation, and then left to others
-                  with the value that they have.
+                  Fields that are set when an object is created. Later changes to them are not
+                  reverted.
                 items:
                   description: Fields of some objects that are left to others.
                   properties:
@@ -626,7 +632,9 @@ spec:
                 minimum: 1.0
                 type: integer
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               targetCASecretRef:
                 description: The CA, as PEM, in a Secret on the target. Changes are followed.
@@ -668,7 +676,9 @@ spec:
             description: What the controller last saw and did.
             properties:
               address:
-                description: The host and port last worked out. They stay published through a fault.
+                description: >-
+                  The last known host and port. They stay published while the endpoint has a
+                  fault.
                 nullable: true
                 type: string
               appliedVersion:
@@ -914,7 +924,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -926,7 +936,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
             type: object

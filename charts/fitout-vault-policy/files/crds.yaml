@@ -48,7 +48,9 @@ spec:
                 description: Take over objects that exist and have no owner.
                 type: boolean
               deletionPolicy:
-                description: "What deleting this object does to the things it made: Delete (the default) or Orphan."
+                description: >-
+                  Whether deleting this object deletes what it applied (Delete, the default) or
+                  leaves that in place (Orphan).
                 enum:
                 - Delete
                 - Orphan
@@ -83,7 +85,9 @@ spec:
                 - message: "root and default are Vault's own policies: choose another name"
                   rule: "!(self.lowerAscii() in ['root', 'default'])"
               suspend:
-                description: Leave everything as it is. Deletion waits too, unless the policy is Orphan.
+                description: >-
+                  Stop reconciling this object. Its deletion waits too, unless deletionPolicy is
+                  Orphan.
                 type: boolean
               vault:
                 description: The Vault server, and how to log in to it.
@@ -123,7 +127,7 @@ spec:
                         nullable: true
                         properties:
                           key:
-                            description: The key, if it is not the usual one.
+                            description: The key in the Secret. The parent field gives the default.
                             maxLength: 253
                             minLength: 1
                             nullable: true
@@ -149,7 +153,7 @@ spec:
                     nullable: true
                     properties:
                       key:
-                        description: The key, if it is not the usual one.
+                        description: The key in the Secret. The parent field gives the default.
                         maxLength: 253
                         minLength: 1
                         nullable: true
@@ -190,8 +194,8 @@ spec:
             properties:
               appliedGeneration:
                 description: >-
-                  The generation that was last brought about in full. Until the next, any
-                  difference in Vault is drift.
+                  The generation that was last applied in full. Until the next, any difference in
+                  Vault is drift.
                 format: int64
                 nullable: true
                 type: integer
@@ -434,7 +438,7 @@ spec:
                 nullable: true
                 type: string
               notes:
-                description: Things worth knowing that do not keep the object from being ready.
+                description: Remarks that do not affect readiness.
                 items:
                   type: string
                 type: array
@@ -446,7 +450,7 @@ spec:
                 format: int64
                 type: integer
               pendingVersion:
-                description: The version that is wanted instead, while there is one.
+                description: The desired version, while it differs from the applied one.
                 nullable: true
                 type: string
               policies:
@@ -458,9 +462,9 @@ spec:
                       description: Its name, in lower case.
                       type: string
                     ownedAt:
-                      description: >-
-                        The address of the Vault where it was last seen with this object's mark. There
-                        it stays ours if it loses the mark.
+                      description: |-
+                        The address of the Vault where the policy last had this object's owner mark. There it is restored if it loses
+                        the mark.
                       nullable: true
                       type: string
                     teams:

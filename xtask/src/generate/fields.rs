@@ -31,8 +31,8 @@ const LIMITS: [(&str, &str, &str); 7] = [
     ("maxProperties", "Up to ", " entries."),
 ];
 
-/// The rows of the field `name` of the object `parent`, and of all that is under it.
-pub fn rows(prefix: &str, parent: &Value, name: &str) -> String {
+/// The rows of the field `name` of the object `parent`, and of the fields up to `depth` levels under it.
+pub fn rows(prefix: &str, parent: &Value, name: &str, depth: usize) -> String {
     let schema = &parent["properties"][name];
     let mut path = format!("{prefix}{name}");
     let default = match &schema["default"] {
@@ -47,8 +47,8 @@ pub fn rows(prefix: &str, parent: &Value, name: &str) -> String {
         element = inner;
         path += step;
     }
-    if upstream(element).is_none() {
-        table.extend(names(element).map(|name| rows(&format!("{path}."), element, name)));
+    if depth > 0 && upstream(element).is_none() && reference(element).is_none() {
+        table.extend(names(element).map(|name| rows(&format!("{path}."), element, name, depth - 1)));
     }
     table
 }
@@ -84,7 +84,7 @@ fn type_of(schema: &Value) -> String {
         (None, Some(name)) => format!("Kubernetes `{name}`"),
         _ if schema["x-kubernetes-int-or-string"] == true => "integer or string".into(),
         _ if schema["format"] == "date-time" => "time".into(),
-        _ => schema["type"].as_str().unwrap_or("any").into(),
+        _ => reference(schema).or(schema["type"].as_str()).unwrap_or("any").into(),
     }
 }
 
@@ -96,6 +96,16 @@ fn contents(schema: &Value) -> Option<(&Value, &'static str)> {
 fn upstream(schema: &Value) -> Option<&'static str> {
     let has = |field: &&str| schema["properties"][*field].is_object();
     UPSTREAM.into_iter().find(|(_, fields)| fields.iter().all(has)).map(|(name, _)| name)
+}
+
+/// A reference to another object is common, and its fields need no row each.
+fn reference(schema: &Value) -> Option<&'static str> {
+    match Vec::from_iter(names(schema))[..] {
+        _ if list(&schema["required"]) != ["name"] => None,
+        ["name"] => Some("`{name}`"),
+        ["key", "name"] | ["name", "key"] => Some("`{name, key}`"),
+        _ => None,
+    }
 }
 
 fn list(value: &Value) -> &[Value] {
@@ -121,10 +131,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn own_types_are_unfolded_and_upstream_ones_are_not() {
+    fn own_types_are_unfolded_and_upstream_ones_and_references_are_not() {
         let pool = json!({"type": "object", "required": ["mode"], "properties": {
             "affinity": {"type": "object", "properties": {"nodeAffinity": {}, "podAffinity": {}}},
             "mode": {"type": "string", "description": "a|b, <C>\nor `<D>`.", "enum": ["a", "b", null]},
+            "ref": {"type": "object", "required": ["name"], "properties": {"key": {}, "name": {}}},
             "size": {"type": "integer", "default": 2, "minimum": 1.0},
         }});
         let spec = json!({"properties": {"pools": {"type": "array", "items": pool}}});
@@ -133,8 +144,10 @@ mod tests {
             "| `pools` | list of object |  |  |",
             "| `pools[].affinity` | Kubernetes `Affinity` |  |  |",
             r"| `pools[].mode` | string | required | a\|b, \<C> or `<D>`. One of `a`, `b`. |",
+            "| `pools[].ref` | `{name, key}` |  |  |",
             "| `pools[].size` | integer | `2` | At least 1. |",
         ];
-        assert_eq!(Vec::from_iter(rows("", &spec, "pools").lines()), expected);
+        assert_eq!(Vec::from_iter(rows("", &spec, "pools", 2).lines()), expected);
+        assert_eq!(Vec::from_iter(rows("", &spec, "pools", 0).lines()), expected[..1]);
     }
 }

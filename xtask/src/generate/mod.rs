@@ -4,7 +4,10 @@ mod charts;
 mod declared;
 mod fields;
 mod files;
+mod flags;
+mod help;
 mod reference;
+mod values;
 
 use anyhow::{Result, ensure};
 
@@ -14,9 +17,10 @@ use declared::Declared;
 use files::Files;
 
 const NOTICE: &str = "Written by `cargo xtask generate`. Do not edit.";
+const COMMAND: &str = "fitout";
 const TARGET_CRD: &str = "targetclusters.fitout.dev";
 
-/// Write the charts and the field reference from the controllers' code
+/// Write the charts and the reference pages from the controllers' code
 #[derive(clap::Args)]
 pub struct Args {
     /// Write nothing, and fail if a file is out of date
@@ -27,7 +31,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let built = args.controllers.build(Profile::Debug).await?;
+    let command = args.controllers.is_all().then_some(COMMAND);
+    let (built, binaries) = args.controllers.build_with(command.as_slice(), Profile::Debug).await?;
     let mut declared = Vec::new();
     for name in controllers::all()? {
         match built.iter().find(|built| built.name == name) {
@@ -40,6 +45,12 @@ pub async fn run(args: Args) -> Result<()> {
     let mut files = Files::new(cargo::root());
     charts::write(&declared, &mut files)?;
     reference::write(&declared, &mut files);
+    values::write(&mut files)?;
+    // These pages need every binary, so with --only they stay as they are.
+    if let Some(command) = command {
+        flags::write_command(binaries.path(command)?, &mut files).await?;
+        flags::write_controllers(&built, &mut files).await?;
+    }
     if let Some(crd) = declared.iter().flat_map(|it| &it.crds).find(|crd| crd["metadata"]["name"] == TARGET_CRD) {
         files.text("sdk/crds/targetclusters.yaml", format!("---\n# {NOTICE}\n{}", serde_saphyr::to_string(crd)?));
     }

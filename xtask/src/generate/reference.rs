@@ -15,8 +15,9 @@ struct Family {
     fields: &'static [&'static str],
 }
 
-const FAMILIES: [Family; 3] = [
+const FAMILIES: [Family; 4] = [
     Family { title: "Lifecycle", part: "spec", fields: &["clusterRef", "suspend", "adopt", "deletionPolicy"] },
+    Family { title: "Applying", part: "spec", fields: &["ignoreFields", "healthChecks", "serviceAccountName"] },
     Family {
         title: "Pods",
         part: "spec",
@@ -36,7 +37,16 @@ const FAMILIES: [Family; 3] = [
     Family {
         title: "Status",
         part: "status",
-        fields: &["conditions", "observedGeneration", "notes", "lastHandledReconcile", "defaultImage", "inventory"],
+        fields: &[
+            "conditions",
+            "observedGeneration",
+            "appliedVersion",
+            "pendingVersion",
+            "notes",
+            "lastHandledReconcile",
+            "defaultImage",
+            "inventory",
+        ],
     },
 ];
 
@@ -89,7 +99,9 @@ fn model<'a>(kinds: &'a [Kind], part: &str, field: &str) -> Option<&'a Kind<'a>>
 
 fn index(kinds: &[Kind]) -> String {
     let mut page = "# Field reference\n\n`kubectl explain KIND.spec` prints the same text. \
-                    See also the [shared fields](shared.md).\n\n| Kind | Chart | Purpose |\n|---|---|---|\n"
+                    See also the [shared fields](shared.md). The types `{name}` and\n`{name, key}` refer to an object \
+                    by its name, and `key` is optional.\n\n\
+                    | Kind | Chart | Purpose |\n|---|---|---|\n"
         .to_owned();
     for kind in kinds {
         let (chart, purpose) = (program(kind.controller), fields::prose(text(&kind.schema["description"])));
@@ -101,7 +113,9 @@ fn index(kinds: &[Kind]) -> String {
 fn shared(kinds: &[Kind]) -> String {
     let mut page = "# Shared fields\n\nEach [kind's page](README.md) says which of these it has.\n".to_owned();
     for Family { title, part, fields } in FAMILIES {
-        let rows = |field: &&str| Some(fields::rows(&format!("{part}."), model(kinds, part, field)?.part(part), field));
+        let rows = |field: &&str| {
+            Some(fields::rows(&format!("{part}."), model(kinds, part, field)?.part(part), field, depth(part)))
+        };
         let rows: String = fields.iter().filter_map(rows).collect();
         if !rows.is_empty() {
             page += &format!("\n## {title}\n\n{HEADER}{rows}");
@@ -134,11 +148,16 @@ fn page(kind: &Kind, kinds: &[Kind]) -> String {
         page += &format!("\n## {part}\n\n{}\n", fields::describe(kind.part(part)));
         if !own.is_empty() {
             page += &format!("\n{HEADER}");
-            page.extend(own.iter().map(|field| fields::rows("", kind.part(part), field)));
+            page.extend(own.iter().map(|field| fields::rows("", kind.part(part), field, depth(part))));
         }
         page += &links;
     }
     page
+}
+
+/// How far to unfold a field. The deeper levels of status are the controllers' own records.
+fn depth(part: &str) -> usize {
+    if part == "status" { 1 } else { usize::MAX }
 }
 
 fn text(value: &Value) -> &str {
