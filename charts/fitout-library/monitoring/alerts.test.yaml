@@ -66,7 +66,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, namespace: ns, kind: ManagedResource, name: app, cluster: east}
       exp_annotations:
-        summary: "ManagedResource ns/app waits for a large deletion to be confirmed."
+        summary: "ManagedResource ns/app is holding a deletion until someone confirms it."
         runbook_url: docs/runbook.md#fitoutpruneheld
   - {eval_time: 20m, alertname: FitoutObjectStalled, exp_alerts: []}
   - {eval_time: 20m, alertname: FitoutObjectNotReady, exp_alerts: []}
@@ -223,7 +223,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: critical, namespace: ns, app_kubernetes_io_name: fitout-fleet, app_kubernetes_io_instance: us}
       exp_annotations:
-        summary: "No replica of fitout-fleet leads, so its objects are not looked after."
+        summary: "No replica of fitout-fleet is the leader, so its objects are not reconciled."
         runbook_url: docs/runbook.md#fitoutnoleader
 
 - name: every pod is gone
@@ -238,7 +238,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: critical}
       exp_annotations:
-        summary: "No replica of fitout leads, so its objects are not looked after."
+        summary: "No replica of fitout is the leader, so its objects are not reconciled."
         runbook_url: docs/runbook.md#fitoutnoleader
 
 - name: a watch keeps failing, and recovers

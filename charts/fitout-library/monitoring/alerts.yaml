@@ -48,7 +48,7 @@ groups:
     for: 5m
     labels: {severity: warning}
     annotations:
-      summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} waits for a large deletion to be confirmed."
+      summary: "{{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is holding a deletion until someone confirms it."
       runbook_url: docs/runbook.md#fitoutpruneheld
 
   - alert: FitoutFieldContested
@@ -110,5 +110,5 @@ groups:
     for: 5m
     labels: {severity: critical}
     annotations:
-      summary: 'No replica of {{ or $labels.app_kubernetes_io_name "fitout" }} leads, so its objects are not looked after.'
+      summary: 'No replica of {{ or $labels.app_kubernetes_io_name "fitout" }} is the leader, so its objects are not reconciled.'
       runbook_url: docs/runbook.md#fitoutnoleader

@@ -18,7 +18,7 @@ tests:
     exp_alerts:
     - exp_labels: {severity: warning, namespace: ns, name: app}
       exp_annotations:
-        summary: "A change to FleetRollout ns/app failed, and is rolled back."
+        summary: "A change to FleetRollout ns/app failed or was undone. Its clusters return to the last good revision."
         runbook_url: docs/runbook.md#fitoutrolloutrolledback
   - {eval_time: 10m, alertname: FitoutRolloutPaused, exp_alerts: []}
   - {eval_time: 20m, alertname: FitoutRolloutRolledBack, exp_alerts: []}
@@ -70,5 +70,5 @@ tests:
     exp_alerts:
     - exp_labels: {severity: info, namespace: ns, name: app}
       exp_annotations:
-        summary: "FleetRollout ns/app has been under way for a day."
+        summary: "FleetRollout ns/app has been rolling out for a day."
         runbook_url: docs/runbook.md#fitoutrolloutunfinished

@@ -8,7 +8,7 @@ groups:
     for: 1m
     labels: {severity: warning}
     annotations:
-      summary: "A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed, and is rolled back."
+      summary: "A change to FleetRollout {{ $labels.namespace }}/{{ $labels.name }} failed or was undone. Its clusters return to the last good revision."
       runbook_url: docs/runbook.md#fitoutrolloutrolledback
 
   - alert: FitoutRolloutPaused
@@ -28,5 +28,5 @@ groups:
     for: 24h
     labels: {severity: info}
     annotations:
-      summary: "FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been under way for a day."
+      summary: "FleetRollout {{ $labels.namespace }}/{{ $labels.name }} has been rolling out for a day."
       runbook_url: docs/runbook.md#fitoutrolloutunfinished

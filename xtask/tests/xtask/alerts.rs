@@ -1,10 +1,10 @@
 //! The shared rule file and each controller's own, under promtool.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use fitout_testkit::yaml;
 
-use crate::docs::resolves;
 use crate::workspace::{files, items, offline, read, root, rules, text};
 
 fn rule_files() -> Vec<PathBuf> {
@@ -32,12 +32,18 @@ async fn promtool_shows_each_alert_both_firing_and_silent() {
 }
 
 #[test]
-fn each_alert_links_to_its_entry_in_the_docs() {
+fn the_runbook_has_an_entry_for_each_alert_and_each_alert_links_to_it() {
+    let mut alerts = BTreeSet::new();
     for file in rule_files() {
         for alert in rules(&yaml(&read(&file))).filter(|rule| rule["alert"].is_string()) {
-            let link = text(&alert["annotations"]["runbook_url"]);
-            assert!(link.starts_with("docs/") && link.contains('#'), "write {link} as docs/PAGE.md#HEADING");
-            assert!(resolves(root(), link), "{link}, in {}, leads nowhere", file.display());
+            let name = text(&alert["alert"]);
+            assert_eq!(text(&alert["annotations"]["runbook_url"]), format!("docs/runbook.md#{}", name.to_lowercase()));
+            alerts.insert(name.to_owned());
         }
     }
+
+    let runbook = read("docs/runbook.md");
+    let headings = runbook.lines().filter_map(|line| line.strip_prefix("## "));
+    let entries = BTreeSet::from_iter(headings.filter(|title| title.starts_with("Fitout")).map(str::to_owned));
+    assert_eq!(entries, alerts, "docs/runbook.md needs a heading for each alert, and none for another");
 }

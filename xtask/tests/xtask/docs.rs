@@ -1,7 +1,7 @@
 //! The docs and the generated files keep up with the code.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use regex::Regex;
 
@@ -20,20 +20,56 @@ async fn an_unknown_controller_is_refused_with_the_choices() {
 }
 
 #[test]
-fn every_reason_is_explained() {
-    let words = |pattern: &str, text: &str| {
-        Vec::from_iter(Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()))
-    };
-    let sources = [files("sdk", ".rs"), files("controllers", ".rs")].concat();
-    let is_product = |path: &&_| !Path::strip_prefix(path, root()).unwrap().iter().any(|part| part == "tests");
-    let sources: String = sources.iter().map(AsRef::as_ref).filter(is_product).map(read).collect();
-    let mut reasons = BTreeSet::from_iter(words(r#"Reason::new\(\s*"(\w+)""#, &sources));
-    reasons.extend(words(r#"Self::new\("(\w+)"\)"#, &read("sdk/src/model/reason.rs")));
-    assert!(reasons.contains("PruneHeld"), "the search for reasons is broken");
+fn the_list_of_reasons_matches_the_code() {
+    let mut reasons = found(r#"Reason::new\(\s*"(\w+)""#, &product_source(|_| true));
+    reasons.extend(found(r#"Self::new\("(\w+)"\)"#, &read("sdk/src/model/reason.rs")));
 
-    let docs: String = files("docs", ".md").iter().map(read).collect();
-    reasons.retain(|reason| !docs.contains(&format!("`{reason}`")));
-    assert!(reasons.is_empty(), "put these in backticks in a page of docs/, each with its remedy: {reasons:?}");
+    assert_lists("docs/reference/reasons.md", r"`(\w+)`", &reasons);
+}
+
+#[test]
+fn the_list_of_annotations_and_labels_matches_the_code() {
+    // A key may end in something computed, which the page writes in capitals.
+    let mut keys = found(r#""((?:[a-z]+\.)?fitout\.dev/[a-z-]*)(?:\{\})?""#, &product_source(|_| true));
+    keys.remove("fitout.dev/");
+
+    assert_lists("docs/reference/annotations.md", r"`((?:[a-z]+\.)?fitout\.dev/[a-z-]*)[A-Z]*`", &keys);
+}
+
+#[test]
+fn the_list_of_metrics_matches_the_code() {
+    // Every metric is made from its name and a sentence of help.
+    let source = product_source(|text| text.contains("prometheus::"));
+    let names = found(r#""([a-z_]+)",\s*"[A-Z1][^"]*\.""#, &source);
+
+    assert_lists("docs/reference/metrics.md", r"`fitout_(\w+)`", &names);
+}
+
+/// The code of the SDK and the controllers, without tests, from the files whose text passes `filter`.
+fn product_source(filter: fn(&str) -> bool) -> String {
+    let is_product = |path: &&PathBuf| {
+        let parts = Vec::from_iter(path.strip_prefix(root()).unwrap().iter().filter_map(|part| part.to_str()));
+        parts.contains(&"src") && !parts.iter().any(|part| ["testkit", "tests", "tests.rs"].contains(part))
+    };
+    let paths = [files("sdk", ".rs"), files("controllers", ".rs")].concat();
+    let texts = paths.iter().filter(is_product).map(read).filter(|text| filter(text));
+    texts.map(|text| text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned()).collect()
+}
+
+/// What the first group of `pattern` matches.
+fn found(pattern: &str, text: &str) -> BTreeSet<String> {
+    Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+}
+
+/// The first column of the page's tables must hold exactly these names.
+#[track_caller]
+fn assert_lists(page: &str, pattern: &str, names: &BTreeSet<String>) {
+    let first_cells: String = read(page).lines().filter_map(|line| line.strip_prefix('|')?.split('|').next()).collect();
+    let listed = found(pattern, &first_cells);
+    let (missing, stale) = (names - &listed, &listed - names);
+    assert!(!names.is_empty(), "the search of the code is broken");
+    assert!(missing.is_empty(), "give these a row in {page}: {missing:?}");
+    assert!(stale.is_empty(), "{page} lists these, and the code does not have them: {stale:?}");
 }
 
 #[test]
@@ -54,7 +90,7 @@ fn relative_links_resolve() {
 }
 
 /// Whether the file exists, and so does the heading if the link names one.
-pub fn resolves(from: &Path, link: &str) -> bool {
+fn resolves(from: &Path, link: &str) -> bool {
     let (file, anchor) = link.split_once('#').unwrap_or((link, ""));
     let path = from.join(file);
     let names_heading = !anchor.is_empty() && file.ends_with(".md");
