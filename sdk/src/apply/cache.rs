@@ -10,6 +10,7 @@ use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 
+use super::lapses::Lapses;
 use crate::{
     api::{
         inventory::{JobRun, Record},
@@ -149,6 +150,7 @@ struct Entries {
     reached: Box<str>,
     /// How many of the objects each owner has, which saves a search for those that it does not know of.
     counts: HashMap<Arc<str>, usize>,
+    lapses: Lapses,
 }
 
 impl Entries {
@@ -166,7 +168,16 @@ impl Entries {
         {
             self.counts.insert(owner.clone(), count - 1);
         }
+        before.iter().for_each(|before| self.track_health(key, before));
         before
+    }
+
+    /// Compares the object that is cached with what it replaced.
+    fn track_health(&mut self, key: &str, before: &LiveObject) {
+        match self.objects.get(key).filter(|now| now.state.owner == before.state.owner) {
+            Some(now) => self.lapses.compare(key, &before.state.health, &now.state.health, &now.resource_version),
+            None => self.lapses.remove(key),
+        }
     }
 }
 
@@ -183,6 +194,11 @@ impl AppliedCache {
 
     pub(crate) fn get(&self, id: &ObjectId) -> Option<LiveObject> {
         self.entries.lock().objects.get(&topic(&id.namespace, &id.name)).cloned()
+    }
+
+    /// Calls `use_them` with the object's key in them.
+    pub(super) fn with_lapses<T>(&self, id: &ObjectId, use_them: impl FnOnce(&mut Lapses, &str) -> T) -> T {
+        use_them(&mut self.entries.lock().lapses, &topic(&id.namespace, &id.name))
     }
 
     pub(crate) fn take_ended(&self, id: &ObjectId) -> Option<LiveObject> {
@@ -233,8 +249,13 @@ impl AppliedCache {
 
     fn change(&self, object: &Value, is_gone: bool, listeners: &Listeners) {
         let (key, live) = self.read(object);
+        // An owner that is suspended does not listen, and would not come for the versions.
+        let is_heard = live.state.owner.as_ref().is_some_and(|owner| listeners.has(owner));
         let mut cache = self.entries.lock();
         cache.reached.clone_from(&live.resource_version);
+        if is_heard && !is_gone {
+            cache.lapses.keep_version(&key, object);
+        }
         if cache.objects.get(&key).is_some_and(|known| is_later(&known.resource_version, &live.resource_version)) {
             return;
         }
@@ -281,8 +302,11 @@ impl Observer for AppliedCache {
                     .values()
                     .map(|live| &live.resource_version)
                     .max_by_key(|resource_version| (resource_version.len(), *resource_version));
-                *cache = Entries { reached: reached.cloned().unwrap_or_default(), ..Entries::default() };
+                let (former, mut lapses) = (std::mem::take(&mut cache.objects), std::mem::take(&mut cache.lapses));
+                lapses.forget_resource_versions();
+                *cache = Entries { reached: reached.cloned().unwrap_or_default(), lapses, ..Entries::default() };
                 objects.into_iter().for_each(|(key, live)| drop(cache.set(&key, Some(live))));
+                former.iter().for_each(|(key, before)| cache.track_health(key, before));
             }
             Event::Apply(object) => self.change(&object, false, listeners),
             Event::Delete(object) => self.change(&object, true, listeners),

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, fmt};
 
 use serde_json::Value;
 
+use super::readiness::UntoldLapse;
 use crate::{
     api::inventory::{InventoryKey, Side},
     model::{
@@ -219,6 +220,7 @@ pub struct Applied {
     pub(super) faults: Vec<Error>,
     /// What else keeps the set from being ready.
     pub(super) problems: Vec<Error>,
+    pub(super) lapses: Vec<UntoldLapse>,
 }
 
 impl Applied {
@@ -238,12 +240,16 @@ impl Applied {
     }
 
     /// `Ok` if all is applied, healthy and pruned; else the gravest fault.
+    ///
+    /// An object that was unhealthy and has recovered counts too, until the owner's status has shown that lapse.
     pub fn ready(self) -> Result<()> {
-        Error::gravest(self.faults.into_iter().chain(self.problems)).map_or(Ok(()), Err)
+        let lapse = || Error::gravest(self.lapses.iter().map(UntoldLapse::error));
+        Error::gravest(self.faults.into_iter().chain(self.problems)).or_else(lapse).map_or(Ok(()), Err)
     }
 
     /// Like [`ready`](Self::ready), but health, pending objects and the set's own problems do not count.
     pub fn written(self) -> Result<()> {
+        self.lapses.iter().for_each(UntoldLapse::dismiss);
         let contention = self.problems.into_iter().filter(|problem| problem.reason() == Reason::CONTESTED);
         Error::gravest(self.faults.into_iter().chain(contention)).map_or(Ok(()), Err)
     }

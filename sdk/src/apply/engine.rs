@@ -16,6 +16,7 @@ use super::{
     cache::LiveObject,
     change_set::{Action, ChangeSetEntry},
     kind_client::KindClient,
+    readiness::UntoldLapse,
 };
 use crate::{
     api::{
@@ -56,6 +57,8 @@ pub(crate) struct Owner<'a> {
     pub(crate) ignore_fields: Vec<IgnoreFields>,
     /// `status.notes`, as the last reconcile left them.
     pub(crate) earlier_notes: Vec<String>,
+    /// Whether the status that the server has says `Ready`.
+    pub(crate) is_stored_as_ready: bool,
     pub(crate) rbac: &'a Rbac,
     /// Its objects are a user's, and not the controller's own.
     pub(crate) carries_manifests: bool,
@@ -175,6 +178,7 @@ pub(crate) struct Engine<'a> {
     pub(super) owner: Owner<'a>,
     pub(super) host: &'a dyn Host,
     pub(super) progress: &'a Mutex<Progress>,
+    pub(super) lapses: Mutex<Vec<UntoldLapse>>,
     clusters: [OnceCell<Cluster>; 2],
     clients: Mutex<Clients>,
     foreign_followed: Mutex<usize>,
@@ -182,8 +186,8 @@ pub(crate) struct Engine<'a> {
 
 impl<'a> Engine<'a> {
     pub(crate) fn new(mode: Mode, owner: Owner<'a>, host: &'a dyn Host, progress: &'a Mutex<Progress>) -> Self {
-        let (clusters, clients, foreign_followed) = Default::default();
-        Self { mode, owner, host, progress, clusters, clients, foreign_followed }
+        let (lapses, clusters, clients, foreign_followed) = Default::default();
+        Self { mode, owner, host, progress, lapses, clusters, clients, foreign_followed }
     }
 
     pub(super) async fn cluster(&self, side: Side) -> Result<&Cluster> {

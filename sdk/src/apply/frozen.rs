@@ -69,6 +69,7 @@ impl Engine<'_> {
             let message = format!("{freeze}. These wait for its end: {}", waiting.join(", "));
             applied.faults.push(Error::waiting(freeze.reason(), message));
         }
+        applied.lapses = std::mem::take(&mut self.lapses.lock());
         applied.problems.extend(set.problems);
         applied.problems.extend(self.report_pending(set.pending).await?);
         Ok(applied)

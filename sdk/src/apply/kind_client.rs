@@ -78,6 +78,14 @@ impl KindClient {
         }
     }
 
+    /// The cache, if its watch brings whole objects and so can see one turn unhealthy.
+    pub(super) fn health_cache(&self) -> Option<&Arc<AppliedCache>> {
+        match &self.view {
+            View::Watched(watch) if self.resource.has_health => Some(&watch.observer),
+            _ => None,
+        }
+    }
+
     /// In a preview, the whole object as it was read.
     pub(super) fn read_before(&self, id: &ObjectId) -> Option<Value> {
         match &self.view {

@@ -18,6 +18,7 @@ mod frozen;
 pub(crate) mod guard;
 mod jobs;
 mod kind_client;
+mod lapses;
 mod left_fields;
 mod leftovers;
 mod managed_fields;

@@ -1,10 +1,12 @@
 //! Whether an applied object counts as ready: its health, and what only its manifest or another object can tell.
 
+use std::{fmt, sync::Arc, time::Duration};
+
 use k8s_openapi::api::storage::v1::StorageClass;
 use serde_json::Value;
 
 use super::{
-    cache::LiveObject,
+    cache::{AppliedCache, LiveObject},
     engine::Mode,
     execute::{Execution, Outcome},
 };
@@ -16,6 +18,34 @@ use crate::model::{
     reason::Reason,
 };
 
+/// A condition's time is in whole seconds, and a soak goes by the change of that time.
+const LAPSE_SHOWS_FOR: Duration = Duration::from_secs(1);
+
+/// An object that is healthy, but was not while its owner's status said `Ready`.
+pub(super) struct UntoldLapse {
+    cache: Arc<AppliedCache>,
+    id: ObjectId,
+    why: String,
+}
+
+impl UntoldLapse {
+    pub(super) fn error(&self) -> Error {
+        let message = format!("{} has recovered, but was not ready a moment ago: {}", self.id, self.why);
+        Error::waiting(Reason::PROGRESSING, message).retry_after(LAPSE_SHOWS_FOR)
+    }
+
+    /// For an owner whose status does not tell of its objects' health.
+    pub(super) fn dismiss(&self) {
+        self.cache.with_lapses(&self.id, |lapses, key| lapses.forget(key, None));
+    }
+}
+
+impl fmt::Debug for UntoldLapse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "UntoldLapse({})", self.id)
+    }
+}
+
 impl Execution<'_> {
     /// A preview takes every object to become healthy, so that it goes on to the later steps.
     pub(super) async fn judge(&self, live: &LiveObject) -> Outcome {
@@ -23,7 +53,10 @@ impl Execution<'_> {
             return Outcome::Applied(None);
         }
         let problem = match self.health(live).await {
-            Ok(Health::Healthy) => return Outcome::Applied(None),
+            Ok(Health::Healthy) => {
+                self.recall_lapse(live);
+                return Outcome::Applied(None);
+            }
             Ok(Health::Progressing(why)) => {
                 Error::waiting(Reason::PROGRESSING, format!("{} is not ready: {why}", self.id()))
             }
@@ -31,6 +64,26 @@ impl Execution<'_> {
             Err(error) => return Outcome::Applied(Some(error.about(self.id()))),
         };
         Outcome::Applied(Some(self.item.object.hint.iter().fold(problem, Error::remedy)))
+    }
+
+    /// A lapse is forgotten only once the stored status is not `Ready`, so a reconcile that is cut short loses none.
+    fn recall_lapse(&self, live: &LiveObject) {
+        let (Some(cache), object) = (self.client.health_cache(), &self.item.object) else { return };
+        let has_check = object.health_check.is_some();
+        let is_exempt = !has_check && (is_suspended(&object.body) || live.state.health != Health::Healthy);
+        let untold = cache.with_lapses(self.id(), |lapses, key| {
+            if !has_check {
+                lapses.stop_keeping_versions(key);
+            }
+            if is_exempt {
+                lapses.forget(key, None);
+            } else if !self.engine.owner.is_stored_as_ready {
+                lapses.forget(key, Some(&*live.resource_version));
+            }
+            lapses.untold(key)
+        });
+        let lapse = untold.map(|why| UntoldLapse { cache: cache.clone(), id: self.id().clone(), why });
+        self.engine.lapses.lock().extend(lapse);
     }
 
     async fn health(&self, LiveObject { state, .. }: &LiveObject) -> Result<Health> {
@@ -50,8 +103,30 @@ impl Execution<'_> {
         let client = self.client;
         client.cluster.follow(&client.resource, &self.id().namespace, "", &client.mark.selector()).await?;
         match client.peek(self.id()).await? {
-            Some(object) => check(&object),
+            Some(object) => {
+                self.check_missed_versions(check, object["metadata"]["resourceVersion"].text());
+                check(&object).inspect(|health| self.remember_verdict(health))
+            }
             None => Ok(Health::Progressing("it is gone".into())),
+        }
+    }
+
+    /// Looks for a lapse in what the object went through since the check last ran.
+    fn check_missed_versions(&self, check: &HealthCheck, current: &str) {
+        let Some(cache) = self.client.health_cache() else { return };
+        let missed = cache.with_lapses(self.id(), |lapses, key| lapses.take_versions(key, current));
+        if !self.engine.owner.is_stored_as_ready {
+            return;
+        }
+        let versions = missed.iter().filter_map(|json| serde_json::from_slice::<Value>(json).ok());
+        // A check that cannot be run says nothing of the object, and may take long each time.
+        let verdict = versions.map_while(|version| check(&version).ok()).find(|health| *health != Health::Healthy);
+        verdict.iter().for_each(|health| self.remember_verdict(health));
+    }
+
+    fn remember_verdict(&self, health: &Health) {
+        if let (Some(cache), Health::Progressing(why) | Health::Failed(why)) = (self.client.health_cache(), health) {
+            cache.with_lapses(self.id(), |lapses, key| lapses.add(key, why.clone()));
         }
     }
 

@@ -72,6 +72,7 @@ impl Engine<'_> {
             self.note_leftovers().await;
             self.note_warnings(&set);
         }
+        applied.lapses = std::mem::take(&mut self.lapses.lock());
         let unready = std::mem::replace(&mut applied.problems, set.problems);
         if applied.faults.is_empty() {
             applied.problems.extend(unready);

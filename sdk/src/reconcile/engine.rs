@@ -110,6 +110,7 @@ impl<'a> Run<'a> {
         let ctx = self.ctx;
         let freeze = ctx.draft.lock().freeze.clone();
         let earlier_notes = Vec::deserialize(&ctx.draft.lock().stored.1["notes"]).unwrap_or_default();
+        let is_stored_as_ready = ctx.is_stored_as_ready();
         let first_set = ctx.first_set().unwrap_or_default().records.into_keys().collect();
         let owner = Owner {
             id: ctx.id(),
@@ -120,6 +121,7 @@ impl<'a> Run<'a> {
             lifecycle: ctx.lifecycle(),
             ignore_fields: Vec::deserialize(&ctx.object["spec"]["ignoreFields"]).unwrap_or_default(),
             earlier_notes,
+            is_stored_as_ready,
             rbac: &ctx.kind().rbac,
             carries_manifests: ctx.kind().carries_manifests,
             is_forced: ctx.is_forced(),

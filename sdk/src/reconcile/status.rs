@@ -84,6 +84,10 @@ impl Context {
         find(&self.draft.lock().status, "Ready").clone()
     }
 
+    pub(super) fn is_stored_as_ready(&self) -> bool {
+        find(&self.draft.lock().stored.1, "Ready")["status"] == "True"
+    }
+
     /// Scrubbed, and cut to a length in bytes.
     pub(crate) fn presentable(&self, text: &str, limit: usize) -> String {
         let mut text = self.scrub(text);

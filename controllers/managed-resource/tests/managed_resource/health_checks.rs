@@ -5,7 +5,7 @@ use fitout_testkit::*;
 use crate::lab::*;
 
 /// Returns the kind, and an object of it.
-async fn gadget(lab: &Lab) -> (String, Value) {
+pub async fn gadget(lab: &Lab) -> (String, Value) {
     let group = format!("{}.example.com", lab.ns);
     lab.east.install_crds(stand_in_crd(&group, "Gadget", "gadgets")).await;
     (format!("Gadget.{group}"), object(&format!("{group}/v1"), "Gadget", "it", json!({"spec": {"size": 2}})))

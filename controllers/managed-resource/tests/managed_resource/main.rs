@@ -14,6 +14,7 @@ mod health;
 mod health_checks;
 mod keeping;
 mod lab;
+mod lapses;
 mod leadership;
 mod left_fields;
 mod limits;
