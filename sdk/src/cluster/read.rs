@@ -25,6 +25,14 @@ use crate::{
     },
 };
 
+/// What a list is to the reconcile.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Listing {
+    /// It is watched, and a preview's stand-ins are in it.
+    Input,
+    Once,
+}
+
 impl Cluster {
     /// An object, if it exists. The namespace is empty for a cluster-scoped kind.
     pub async fn get<K>(&self, namespace: &str, name: &str) -> Result<Option<K>>
@@ -84,20 +92,29 @@ impl Cluster {
         namespace: &str,
         selector: &str,
     ) -> Result<Vec<Value>> {
-        let all = ObjectId::new(api_version, kind, namespace, "*");
-        self.check_reach(&all)?;
+        self.list_all(&ObjectId::new(api_version, kind, namespace, "*"), selector, Listing::Input).await
+    }
+
+    /// Lists the kind and namespace of `all`.
+    pub(super) async fn list_all(&self, all: &ObjectId, selector: &str, listing: Listing) -> Result<Vec<Value>> {
+        self.check_reach(all)?;
+        let (namespace, is_input) = (all.namespace(), listing == Listing::Input);
         let listed = async {
-            let resource = self.require_resource(&all).await?;
-            self.follow(&resource, namespace, "", selector).await?;
+            let resource = self.require_resource(all).await?;
+            if is_input {
+                self.follow(&resource, namespace, "", selector).await?;
+            }
             let params =
                 ListParams { label_selector: (!selector.is_empty()).then(|| selector.into()), ..ListParams::default() };
             let list = self.call(resource.list(namespace, &params, Detail::Whole)?).await?;
-            self.remember(resource.list(namespace, &params, Detail::Metadata)?, &list);
-            Ok(read_log::items(list, &all))
+            if is_input {
+                self.remember(resource.list(namespace, &params, Detail::Metadata)?, &list);
+            }
+            Ok(read_log::items(list, all))
         };
-        let mut objects: Vec<Value> = listed.await.map_err(|error: Error| error.about(&all))?;
-        if self.is_hub() && selector.is_empty() {
-            self.reads.stand_in_among(&all, &mut objects);
+        let mut objects: Vec<Value> = listed.await.map_err(|error: Error| error.about(all))?;
+        if is_input && self.is_hub() && selector.is_empty() {
+            self.reads.stand_in_among(all, &mut objects);
         }
         objects.iter().for_each(|object| self.conceal(object));
         Ok(objects)

@@ -1,12 +1,12 @@
 //! Requests that start no watch: for what is looked at once, and for another program that reads through a controller.
 
 use bytes::Bytes;
-use kube::api::{ListParams, PostParams};
+use kube::api::PostParams;
 use serde_json::{Value, json};
 
 use super::{
     handle::{Cluster, namespace_in},
-    read_log,
+    read::Listing,
     write::FIELD_MANAGER,
 };
 use crate::{
@@ -40,13 +40,7 @@ impl Cluster {
         namespace: &str,
         selector: &str,
     ) -> Result<Vec<Value>> {
-        let all = ObjectId::new(api_version, kind, namespace, "*");
-        self.check_reach(&all)?;
-        let params = ListParams::default().labels(selector);
-        let request = self.require_resource(&all).await?.list(namespace, &params, Detail::Whole)?;
-        let objects = read_log::items(self.call(request).await.map_err(|error| error.about(&all))?, &all);
-        objects.iter().for_each(|object| self.conceal(object));
-        Ok(objects)
+        self.list_all(&ObjectId::new(api_version, kind, namespace, "*"), selector, Listing::Once).await
     }
 
     /// The answer to a GET of a path, or `None` for "not found". Objects are subject to the trust rules, and discovery
