@@ -31,7 +31,12 @@ pub async fn resume(args: &AwaitedSubject) -> Result<ExitCode> {
     let annotations = json!({names::RECONCILE: hub::reconcile_token()});
     let patch = json!({"metadata": {"annotations": annotations}, "spec": {"suspend": null}});
     found.hub.patch(&found.kind, &found.id, patch).await?;
-    conclude(&found, args, "Resumed").await
+    let concluded = conclude(&found, args, "Resumed").await;
+    if concluded.is_err() {
+        // The error tells what state it is in, but not that the command has taken effect.
+        terminal::done("Resumed", &found.id.to_string())?;
+    }
+    concluded
 }
 
 pub async fn reconcile(args: &AwaitedSubject) -> Result<ExitCode> {

@@ -93,6 +93,9 @@ async fn suspend_holds_an_object_and_resume_and_reconcile_wait_for_its_answer() 
 
     hub.apply(ns, managed("lacking", json!({"secretRefs": [{"name": "missing"}]}))).await;
     fitout(hub, "reconcile managedresource/lacking").await.exits(1).says(&["is stalled (SecretNotFound)"]);
+    fitout(hub, "suspend managedresource/lacking").await.exits(0);
+    let resumed = fitout(hub, "resume managedresource/lacking").await.exits(1).says(&["is stalled (SecretNotFound)"]);
+    assert!(resumed.out.starts_with("Resumed ManagedResource"), "{}", resumed.out);
     controller.terminate().await;
     fitout(hub, "reconcile managedresource/steered --timeout 3s").await.exits(1).says(&["is not ready after 3 s"]);
 }
