@@ -37,7 +37,7 @@ credentialPlugins: []
 allowKubeconfigExec: []
 # Take only the objects that match this label selector: a shard.
 selector: ""
-# Take only the objects of this namespace.
+# Take only the objects of this namespace. The RBAC stays cluster-wide.
 watchNamespace: ""
 # How many objects of one cluster are reconciled at once.
 concurrency: 16

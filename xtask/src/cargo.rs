@@ -24,13 +24,18 @@ pub fn command(subcommand: &str) -> Command {
 
 /// What `cargo metadata` says of one of the workspace's packages.
 pub async fn package(name: &str) -> Result<serde_json::Value> {
-    let mut cargo = tokio::process::Command::from(bare_command());
-    let output =
-        cargo.args(["metadata", "--no-deps", "--format-version=1"]).output().await.context("cannot run cargo")?;
-    ensure!(output.status.success(), "cargo metadata failed: {}", String::from_utf8_lossy(&output.stderr));
-    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout)?;
+    let metadata = print(bare_command(), &["metadata", "--no-deps", "--format-version=1"]).await?;
+    let metadata: serde_json::Value = serde_json::from_str(&metadata)?;
     let found = metadata["packages"].as_array().into_iter().flatten().find(|package| package["name"] == name);
     found.cloned().with_context(|| format!("the workspace has no package {name}"))
+}
+
+/// Runs `cargo` with further arguments, and returns what it printed.
+pub async fn print(cargo: Command, args: &[&str]) -> Result<String> {
+    let mut cargo = tokio::process::Command::from(cargo);
+    let output = cargo.args(args).kill_on_drop(true).output().await.context("cannot run cargo")?;
+    ensure!(output.status.success(), "cargo failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn bare_command() -> Command {

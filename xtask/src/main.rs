@@ -9,6 +9,7 @@ mod e2e;
 mod generate;
 mod images;
 mod programs;
+mod release;
 mod stage;
 mod test;
 
@@ -29,6 +30,7 @@ enum Task {
     Charts(charts::Args),
     Generate(generate::Args),
     Images(images::Args),
+    Release(release::Args),
     Programs(programs::Args),
 }
 
@@ -42,6 +44,7 @@ impl Task {
             Self::Charts(args) => charts::run(args).await,
             Self::Generate(args) => generate::run(args).await,
             Self::Images(args) => images::run(args).await,
+            Self::Release(args) => release::run(args).await,
             Self::Programs(args) => programs::run(args).await,
         }
     }

@@ -34,7 +34,12 @@
       "serviceMonitor" "prometheusRule" "credentialPlugins" "serviceAccount" }}
 {{- $values := merge (toJson .Values | fromJson) (deepCopy $global) }}
 
+{{- /* A packaged chart knows where its image was published, and its digest. Another tag is another image. */}}
 {{- $image := $values.image }}
+{{- $_ := set $image "registry" ($image.registry | default (index .Chart.Annotations "fitout.dev/image-registry")) }}
+{{- if not $image.tag }}
+  {{- $_ := set $image "digest" ($image.digest | default (index .Chart.Annotations "fitout.dev/image-digest")) }}
+{{- end }}
 {{- $reference := printf "%s/%s:%s" ($image.registry | default "localhost" | trimSuffix "/")
       ($image.repository | default $program) ($image.tag | default .Chart.AppVersion) }}
 {{- with $image.digest }}

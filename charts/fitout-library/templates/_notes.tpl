@@ -28,7 +28,7 @@ crds.install is off: it stays unready until another release installs its CRDs.
 {{- with $local }}
 
 {{ $.prefix }}image.registry is not set, so images such as {{ first . }} must already be on the nodes.
-Load them there, or run `cargo xtask images --push REGISTRY` and set it.
+Load them there and set {{ $.prefix }}image.tag, or run `cargo xtask images --push REGISTRY` and set the registry.
 {{- end }}
 {{- if $annotated }}
 

@@ -10,9 +10,13 @@ use ring::digest;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
+use super::gzip;
 use super::layer::Layer;
+use crate::cargo::Profile;
 
-const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+pub const MANIFEST: &str = "application/vnd.oci.image.manifest.v1+json";
+const LAYER: &str = "application/vnd.oci.image.layer.v1.tar";
+const COMPRESSED_LAYER: &str = "application/vnd.oci.image.layer.v1.tar+gzip";
 
 pub struct Image {
     pub repository: String,
@@ -27,14 +31,26 @@ impl Image {
         format!("{}:{}", self.repository, self.tag)
     }
 
-    /// The file appears whole or not at all.
+    /// Leaves the layers uncompressed, which is quickest for an archive that is loaded into an engine.
     pub fn save(&self, path: &Path) -> Result<()> {
+        self.save_as(path, LAYER, Ok).map(drop)
+    }
+
+    /// Compresses the layers, as a registry should serve them. Returns the image's digest.
+    pub fn save_compressed(&self, path: &Path, profile: Profile) -> Result<String> {
+        self.save_as(path, COMPRESSED_LAYER, |tar| gzip(&tar, profile))
+    }
+
+    /// The file appears whole or not at all.
+    fn save_as(&self, path: &Path, layer_type: &str, encode: impl Fn(Vec<u8>) -> Result<Vec<u8>>) -> Result<String> {
         let mut files = Layer::default();
-        let mut layers = Vec::new();
+        let (mut layers, mut diff_ids) = (Vec::new(), Vec::new());
         for layer in &self.layers {
-            layers.push(blob(&mut files, "application/vnd.oci.image.layer.v1.tar", layer.write_tar(Vec::new())?));
+            let tar = layer.write_tar(Vec::new())?;
+            diff_ids.push(format!("sha256:{}", sha256(&tar)));
+            layers.push(blob(&mut files, layer_type, encode(tar)?));
         }
-        let config = blob(&mut files, "application/vnd.oci.image.config.v1+json", self.config(&layers).to_string());
+        let config = blob(&mut files, "application/vnd.oci.image.config.v1+json", self.config(&diff_ids).to_string());
         let manifest = json!({"schemaVersion": 2, "mediaType": MANIFEST, "config": config, "layers": layers});
         let mut manifest = blob(&mut files, MANIFEST, manifest.to_string());
 
@@ -52,38 +68,46 @@ impl Image {
         let file = files.write_tar(NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?)?;
         file.as_file().set_permissions(Permissions::from_mode(0o644))?;
         file.persist(path)?;
-        Ok(())
+        Ok(manifest["digest"].as_str().unwrap_or_default().to_owned())
     }
 
-    fn config(&self, layers: &[Value]) -> Value {
-        let architecture = match ARCH {
-            "x86_64" => "amd64",
-            "aarch64" => "arm64",
-            same => same,
-        };
+    fn config(&self, diff_ids: &[String]) -> Value {
         json!({
-            "architecture": architecture,
+            "architecture": architecture(),
             "os": "linux",
             "created": "1970-01-01T00:00:00Z",
             "config": self.process,
-            "rootfs": {"type": "layers", "diff_ids": Vec::from_iter(layers.iter().map(|layer| &layer["digest"]))},
+            "rootfs": {"type": "layers", "diff_ids": diff_ids},
         })
+    }
+}
+
+/// This machine's, as OCI names it.
+pub fn architecture() -> &'static str {
+    match ARCH {
+        "x86_64" => "amd64",
+        "aarch64" => "arm64",
+        same => same,
     }
 }
 
 /// Stores `contents` under their digest, and returns their descriptor.
 fn blob(files: &mut Layer, media_type: &str, contents: impl Into<Vec<u8>>) -> Value {
     let contents = contents.into();
-    let hash = sha256(&contents);
-    let descriptor = json!({"mediaType": media_type, "digest": format!("sha256:{hash}"), "size": contents.len()});
+    let descriptor = descriptor(media_type, &contents);
     files.file(&place(&descriptor), contents);
     descriptor
+}
+
+pub fn descriptor(media_type: &str, contents: &[u8]) -> Value {
+    json!({"mediaType": media_type, "digest": format!("sha256:{}", sha256(contents)), "size": contents.len()})
 }
 
 pub fn sha256(contents: &[u8]) -> String {
     hex::encode(digest::digest(&digest::SHA256, contents))
 }
 
-fn place(descriptor: &Value) -> String {
+/// Where a layout keeps that blob.
+pub fn place(descriptor: &Value) -> String {
     format!("blobs/{}", descriptor["digest"].as_str().unwrap_or_default().replace(':', "/"))
 }

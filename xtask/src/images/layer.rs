@@ -8,9 +8,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tar::{Builder, EntryType, Header};
 
-/// Each path has a mode.
 #[derive(Clone, Default)]
-pub struct Layer(BTreeMap<PathBuf, (u32, Entry)>);
+pub struct Layer {
+    /// Each path has a mode.
+    entries: BTreeMap<PathBuf, (u32, Entry)>,
+    sources: Vec<PathBuf>,
+}
 
 #[derive(Clone)]
 pub enum Entry {
@@ -24,7 +27,13 @@ impl Layer {
     pub fn copy(&mut self, from: &Path, to: impl AsRef<Path>) -> Result<()> {
         let contents = fs::read(from).with_context(|| format!("cannot read {}", from.display()))?;
         self.add(to.as_ref(), 0o755, Entry::File(contents));
+        self.sources.push(from.into());
         Ok(())
+    }
+
+    /// This machine's files that were [copied](Self::copy) into it.
+    pub fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().map(PathBuf::as_path)
     }
 
     pub fn file(&mut self, path: &str, contents: impl Into<Vec<u8>>) {
@@ -42,14 +51,19 @@ impl Layer {
     pub fn add(&mut self, path: &Path, mode: u32, entry: Entry) {
         let path = path.strip_prefix("/").unwrap_or(path);
         for folder in path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
-            self.0.entry(folder.into()).or_insert((0o755, Entry::Folder));
+            self.entries.entry(folder.into()).or_insert((0o755, Entry::Folder));
         }
-        self.0.insert(path.into(), (mode, entry));
+        self.entries.insert(path.into(), (mode, entry));
     }
 
     pub fn write_tar<W: Write>(&self, to: W) -> io::Result<W> {
+        self.write_dated_tar(to, 0)
+    }
+
+    /// Gives every file this time, in seconds since 1970.
+    pub fn write_dated_tar<W: Write>(&self, to: W, time: u64) -> io::Result<W> {
         let mut tar = Builder::new(to);
-        for (path, (mode, entry)) in &self.0 {
+        for (path, (mode, entry)) in &self.entries {
             let (kind, contents) = match entry {
                 Entry::Folder => (EntryType::Directory, &[][..]),
                 Entry::File(contents) => (EntryType::Regular, &contents[..]),
@@ -61,7 +75,7 @@ impl Layer {
             header.set_mode(*mode);
             header.set_uid(0);
             header.set_gid(0);
-            header.set_mtime(0);
+            header.set_mtime(time);
             match entry {
                 Entry::Link(to) => tar.append_link(&mut header, path, to)?,
                 _ => tar.append_data(&mut header, path, contents)?,

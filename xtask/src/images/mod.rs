@@ -3,21 +3,26 @@
 mod archive;
 pub mod elf;
 mod git;
+mod gzip;
 mod layer;
+mod layout;
+mod registry;
 pub mod system;
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
-use tokio::process::Command;
 
 use crate::cargo::{self, Profile};
 use crate::controllers::{self, Built, Selection, program};
 use crate::programs::{self, pins};
-pub use archive::{Image, sha256};
+pub use archive::{Image, architecture, sha256};
+pub use gzip::gzip;
 pub use layer::{Entry, Layer};
+pub use layout::Layout;
+pub use registry::{Crane, Reference, Registry};
 use system::{ROOTS, USER};
 
 pub const BIN: &str = "/usr/local/bin";
@@ -39,13 +44,14 @@ pub struct Args {
     #[arg(long, value_name = "FOLDER")]
     output: Option<PathBuf>,
     /// Also publish them, as REGISTRY/fitout-NAME:TAG, with the credentials of `docker login`
-    #[arg(long, value_name = "REGISTRY", value_parser = registry)]
-    push: Option<String>,
+    #[arg(long, value_name = "REGISTRY")]
+    push: Option<Registry>,
 }
 
 pub async fn run(args: Args) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "an image holds this machine's binaries and libraries, so build it on Linux");
-    let built = args.controllers.build(if args.debug { Profile::Debug } else { Profile::Release }).await?;
+    let profile = if args.debug { Profile::Debug } else { Profile::Release };
+    let built = args.controllers.build(profile).await?;
     let folder = args.output.map_or_else(|| cargo::target_folder().map(|target| target.join("images")), Ok)?;
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
 
@@ -53,10 +59,15 @@ pub async fn run(args: Args) -> Result<()> {
         let name = program(&controller.name);
         let path = folder.join(format!("{name}.tar"));
         let image = of_controller(controller, &args.tag).await?;
-        image.save(&path).with_context(|| format!("cannot write {}", path.display()))?;
+        let saved = match args.push {
+            Some(_) => image.save_compressed(&path, profile).map(drop),
+            None => image.save(&path),
+        };
+        saved.with_context(|| format!("cannot write {}", path.display()))?;
         println!("{}", path.display());
         if let Some(registry) = &args.push {
-            println!("{}", push(&path, &format!("{registry}/{name}:{}", args.tag)).await?);
+            let (layout, reference) = (Layout::of_image(&[&path])?, registry.reference(&name, &args.tag));
+            println!("{}", Crane::obtain().await?.push(&layout, &reference).await?);
         }
     }
     Ok(())
@@ -103,30 +114,8 @@ pub fn layers(executables: &[(String, PathBuf)]) -> Result<Vec<Layer>> {
     Ok(layers)
 }
 
-/// Returns the reference with its digest.
-async fn push(archive: &Path, reference: &str) -> Result<String> {
-    let mut crane = Command::new(programs::obtain(&[pins::CRANE]).await?.join("crane"));
-    let output = crane.args(["push", "--"]).arg(archive).arg(reference).kill_on_drop(true).output().await;
-    let output = output.context("cannot run crane")?;
-    let cause = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "cannot push {reference}. Check the address, and log in with `docker login` or `crane auth login`:\n{cause}"
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-}
-
 fn tag(text: &str) -> Result<String, &'static str> {
     let is_allowed = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
     let is_valid = (1..=128).contains(&text.len()) && text.chars().all(is_allowed) && !text.starts_with(['.', '-']);
     is_valid.then(|| text.into()).ok_or("use up to 128 letters, digits and _ . -, and start with neither . nor -")
-}
-
-/// Without a host, a push would go to a public registry that the user never named.
-fn registry(text: &str) -> Result<String, &'static str> {
-    let names_a_host = text.split('/').next().is_some_and(|host| host.contains(['.', ':']));
-    let is_valid = names_a_host && !text.contains("://");
-    is_valid
-        .then(|| text.trim_end_matches('/').into())
-        .ok_or("write HOST[:PORT][/PATH], such as localhost:5000/platform")
 }

@@ -10,6 +10,7 @@ mod guarantees;
 mod images;
 mod layers;
 mod prometheus;
+mod release;
 mod releases;
 mod take_over;
 mod traces;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use fitout_testkit::{
     Cluster, ControlPlane, Manifests, Process, Value, json, optional_crd, programs, run, scratch_dir,
@@ -111,14 +112,21 @@ async fn each_chart_installs_upgrades_and_uninstalls_and_its_pod_is_restricted()
 /// Runs a Deployment's container as a process, with its arguments, variables and ServiceAccount.
 pub async fn run_as_pod(hub: &Cluster, name: &str) -> Process {
     let deployment = hub.wait_exists("Deployment", NS, name).await;
+    let program = text(&deployment["metadata"]["labels"]["app.kubernetes.io/name"]);
+    Process::spawn(&mut pod_command(hub, &deployment, &programs::workspace_binary(program)).await)
+}
+
+/// The command of [`run_as_pod`], for any `binary`.
+pub async fn pod_command(hub: &Cluster, deployment: &Value, binary: &Path) -> Command {
     let account = text(&deployment["spec"]["template"]["spec"]["serviceAccountName"]);
     let (account, home) = (Cluster::connect(hub.token_kubeconfig(NS, account).await), scratch_dir().keep());
     // The handle's own file goes with the handle.
     fs::copy(account.kubeconfig_path(), home.join("kubeconfig")).unwrap();
-    let program = text(&deployment["metadata"]["labels"]["app.kubernetes.io/name"]);
-    let mut command = account.command(programs::workspace_binary(program));
-    command.args(items(&container(&deployment)["args"]).iter().map(text)).arg("--listen=127.0.0.1:0");
-    Process::spawn(command.envs(variables(&deployment)).env("HOME", &home).env("KUBECONFIG", home.join("kubeconfig")))
+    let mut command = account.command(binary);
+    command.args(items(&container(deployment)["args"]).iter().map(text)).arg("--listen=127.0.0.1:0");
+    command.envs(variables(deployment)).env("HOME", &home).env("TMPDIR", &home);
+    command.env("KUBECONFIG", home.join("kubeconfig"));
+    command
 }
 
 #[tokio::test]

@@ -1,14 +1,16 @@
 image:
-  # Where `cargo xtask images --push` put it. Empty means localhost: an image that was loaded onto the nodes.
+  # The registry of the image, such as a mirror. Empty means the one that the chart was published to, or else
+  # localhost: an image that was loaded onto the nodes.
   registry: ""
-  # Empty means the chart's name.
+  # The image's name in that registry. Empty means the chart's name.
   repository: ""
-  # Empty means the chart's appVersion.
+  # Empty means the chart's appVersion. Setting it also drops the digest that a released chart pins.
   tag: ""
+  # Empty means the digest that a released chart pins. A chart from a checkout pins none.
   digest: ""
   # Empty means IfNotPresent.
   pullPolicy: ""
-# A list of {name: SECRET}.
+# The Secrets with which nodes pull the image, as a list of {name: SECRET}.
 imagePullSecrets: []
 
 # One works, and the others stand by. More than one brings a disruption budget, and a spread over nodes and zones.
@@ -19,7 +21,7 @@ resources:
   limits: {memory: 1Gi}
 
 crds:
-  # Turn this off for every shard but one.
+  # Whether the release installs the CRDs. Turn this off for every shard but one.
   install: true
 
 # This hub's name in owner marks. Empty means hub. Changing it disowns all that was applied.
@@ -33,30 +35,42 @@ credentialPlugins: []
 allowKubeconfigExec: []
 # Take only the objects that match this label selector: a shard.
 selector: ""
-# Take only the objects of this namespace.
+# Take only the objects of this namespace. The RBAC stays cluster-wide.
 watchNamespace: ""
 # How many objects of one cluster are reconciled at once.
 concurrency: 16
+# The format of the log: text or json.
 logFormat: json
+# The least severe level that is logged: error, warn, info or debug.
 logLevel: info
 
 # Further flags of `run`.
 extraArgs: []
 # Further variables, as in a container: OTEL_EXPORTER_OTLP_ENDPOINT turns traces on.
 extraEnv: []
+# Further volumes of the pod.
 extraVolumes: []
+# Further mounts of the controller's container.
 extraVolumeMounts: []
 
 serviceAccount:
+  # Annotations of the ServiceAccount, such as those of a cloud's workload identity.
   annotations: {}
+# Further labels of the pods.
 podLabels: {}
+# Further annotations of the pods.
 podAnnotations: {}
+# The pods' security context. The default meets the restricted Pod Security level.
 podSecurityContext:
   runAsNonRoot: true
   seccompProfile: {type: RuntimeDefault}
+# The labels of the nodes that the pods may run on.
 nodeSelector: {}
+# The taints that the pods tolerate.
 tolerations: []
+# The pods' affinity to nodes and to other pods.
 affinity: {}
+# The PriorityClass of the pods.
 priorityClassName: ""
 
 serviceMonitor:
@@ -64,7 +78,7 @@ serviceMonitor:
   enabled: auto
   # Labels by which your Prometheus selects ServiceMonitors.
   labels: {}
-  # Empty means Prometheus's own.
+  # How often to scrape. Empty means Prometheus's own interval.
   interval: ""
 
 prometheusRule:
