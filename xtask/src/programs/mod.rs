@@ -19,19 +19,19 @@ pub use apt::download_with_dependencies;
 use cache::Cache;
 use download::Downloader;
 pub use pins::ALL;
-use pins::{Build, Program};
+use pins::{Build, LINTERS, Program};
 
 /// Get the programs that the tests need, and print their folder, to put in FITOUT_TEST_BIN
 #[derive(clap::Args)]
 pub struct Args {
     /// Get only these
-    #[arg(value_parser = PossibleValuesParser::new(ALL.iter().map(|program| program.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(ALL.iter().chain(LINTERS).map(|program| program.name)))]
     names: Vec<String>,
 }
 
 pub async fn run(Args { names }: Args) -> Result<()> {
-    let mut wanted = ALL.to_vec();
-    wanted.retain(|program| names.is_empty() || names.iter().any(|name| name == program.name));
+    let named = ALL.iter().chain(LINTERS).filter(|program| names.iter().any(|name| name == program.name));
+    let wanted = if names.is_empty() { ALL.to_vec() } else { named.copied().collect() };
     println!("{}", obtain(&wanted).await?.display());
     Ok(())
 }

@@ -40,6 +40,9 @@ pub const ALL: &[Program] = &[
     REGISTRY,
 ];
 
+/// What `.ci/run` checks the workspace with. No test needs them.
+pub const LINTERS: &[Program] = &[ACTIONLINT, CARGO_DENY];
+
 pub const ETCD: Program = Program {
     name: "etcd",
     version_args: &["--version"],
@@ -188,6 +191,30 @@ pub const KUSTOMIZE: Program = Program {
 
 /// It needs many files beside its own, so it is only ever taken from `PATH`.
 pub const GIT: Program = Program { name: "git", version_args: &["version"], oldest: (2, 30), builds: &[], debian: &[] };
+
+const ACTIONLINT: Program = Program {
+    name: "actionlint",
+    version_args: &["-version"],
+    oldest: (1, 7),
+    builds: &[Build {
+        platform: "linux-64",
+        file: "actionlint-1.7.12-h8bc977c_0.conda",
+        sha256: "1fff5ee0d83045ef90104ca83f52b4c44feb4ab2036fc7903fe9733f50721209",
+    }],
+    debian: &[],
+};
+
+const CARGO_DENY: Program = Program {
+    name: "cargo-deny",
+    version_args: &["--version"],
+    oldest: (0, 19),
+    builds: &[Build {
+        platform: "linux-64",
+        file: "cargo-deny-0.19.0-hb17b654_0.conda",
+        sha256: "2fde7b941f0dbffabd1bbf73bd28bc7f68b122b3aa096fb8da26feca76000ce8",
+    }],
+    debian: &[],
+};
 
 pub const REGISTRY: Program = Program {
     name: "docker-registry",
