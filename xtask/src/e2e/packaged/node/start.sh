@@ -28,12 +28,12 @@ keep_running coredns -conf /kind/Corefile &
 
 keep_running containerd &
 until ctr version >/dev/null 2>&1; do sleep 0.2; done
+
+# kind waits 30 seconds for these words of systemd's. On a busy machine, importing the images takes longer.
+echo "Reached target Multi-User System."
 for image in /kind/images/*.tar; do
     ctr --namespace k8s.io images import "$image"
 done
-
-# kind waits for these words of systemd's.
-echo "Reached target Multi-User System."
 
 until [ -s /var/lib/kubelet/config.yaml ] && [ -s /var/lib/kubelet/kubeadm-flags.env ]; do sleep 0.2; done
 # shellcheck source=/dev/null
