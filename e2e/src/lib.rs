@@ -4,6 +4,7 @@ pub mod checkout;
 mod container;
 mod http;
 mod prometheus;
+mod release;
 mod repository;
 pub mod settings;
 mod stand_in;
@@ -13,6 +14,7 @@ use std::time::Duration;
 
 pub use container::{Container, Place, request};
 pub use prometheus::Prometheus;
+pub use release::Release;
 pub use repository::Repository;
 pub use stand_in::StandIn;
 pub use vault::Vault;

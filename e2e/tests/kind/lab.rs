@@ -1,7 +1,10 @@
 //! A test's share of the two clusters.
 
+use std::ffi::OsString;
+use std::path::Path;
+
+use fitout_e2e::Release;
 use fitout_e2e::checkout::helm;
-use fitout_testkit::programs::workspace_binary;
 use fitout_testkit::{Value, json, run, scratch_dir, use_timeout};
 use tokio::sync::{OnceCell, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
@@ -13,6 +16,8 @@ pub const SYSTEM: &str = "fitout-system";
 pub const LABEL: &str = "fitout.dev/e2e";
 /// The target's name in each test's namespace.
 pub const EAST: &str = "east";
+/// The context of the second cluster in [`Lab::kubeconfigs`].
+pub const OTHER_CONTEXT: &str = "other";
 
 static SITES: OnceCell<(Site, Site)> = OnceCell::const_new();
 static TURN: RwLock<()> = RwLock::const_new(());
@@ -42,24 +47,47 @@ impl Lab {
         Self { hub, target, ns: hub.namespace(prefix).await, _turn: turn }.prepared().await
     }
 
+    /// Like [`Self::alone`], but the clusters swap roles. So the hub has no fitout yet, and nothing is registered.
+    pub async fn swapped(prefix: &str) -> Self {
+        let (target, hub) = sites().await;
+        let turn = (None, Some(TURN.write().await));
+        let lab = Self { hub, target, ns: hub.namespace(prefix).await, _turn: turn };
+        lab.label_namespaces().await;
+        lab
+    }
+
     async fn prepared(self) -> Self {
-        let labels = json!({LABEL: "true", "pod-security.kubernetes.io/enforce": "restricted"});
-        let namespace =
-            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.ns, "labels": labels}});
-        tokio::join!(self.hub.apply("", &namespace), self.target.apply("", &namespace));
+        self.label_namespaces().await;
         self.register(EAST, self.target).await;
         self
     }
 
+    async fn label_namespaces(&self) {
+        let labels = json!({LABEL: "true", "pod-security.kubernetes.io/enforce": "restricted"});
+        let namespace =
+            json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": self.ns, "labels": labels}});
+        tokio::join!(self.hub.apply("", &namespace), self.target.apply("", &namespace));
+    }
+
     /// Runs `fitout cluster add`. The TargetCluster gets its name as the label `site`.
     pub async fn register(&self, name: &str, site: &Site) {
+        self.register_by(Release::Current, name, site).await;
+    }
+
+    pub async fn register_by(&self, release: Release, name: &str, site: &Site) {
         let folder = scratch_dir();
-        let file = folder.path().join("kubeconfig");
-        std::fs::write(&file, site.kubeconfig().to_json().to_string().replace("\"test\"", "\"other\"")).unwrap();
-        let mut fitout = self.hub.command(workspace_binary("fitout"));
-        fitout.env("KUBECONFIG", std::env::join_paths([self.hub.kubeconfig_path(), &file]).unwrap());
-        fitout.args(["cluster", "add", name, "-n", self.ns, "--context", "other", "--server", &site.server]);
+        let mut fitout = self.hub.command(release.command());
+        fitout.env("KUBECONFIG", self.kubeconfigs(site, folder.path()));
+        fitout.args(["cluster", "add", name, "-n", self.ns, "--context", OTHER_CONTEXT, "--server", &site.server]);
         run(fitout.args(["--label", &format!("site={name}")])).await.success();
+    }
+
+    /// A `KUBECONFIG` whose current context is the hub, and which also has `site`. That one's file is in `folder`.
+    pub fn kubeconfigs(&self, site: &Site, folder: &Path) -> OsString {
+        let file = folder.join("kubeconfig");
+        let renamed = site.kubeconfig().to_json().to_string().replace("\"test\"", &format!("\"{OTHER_CONTEXT}\""));
+        std::fs::write(&file, renamed).unwrap();
+        std::env::join_paths([self.hub.kubeconfig_path(), &file]).unwrap()
     }
 
     /// Applies a fitout object on the hub.
@@ -80,6 +108,11 @@ impl Lab {
 
     /// Deletes the test's objects, which their controllers must let go, and then its namespaces.
     pub async fn finish(self) {
+        self.remove().await;
+    }
+
+    /// Like [`Self::finish`], but the test keeps its turn.
+    pub async fn remove(&self) {
         remove(self.hub, self.target, self.ns).await;
     }
 }

@@ -53,6 +53,12 @@ impl Site {
         docker
     }
 
+    /// Gives an image on the node a further tag.
+    pub async fn tag_image(&self, image: &str, tag: &str) {
+        let new = format!("{}:{tag}", settings::name_and_tag(image).0);
+        run(&mut self.on_node(&["ctr", "--namespace=k8s.io", "images", "tag", "--force", image, &new])).await.success();
+    }
+
     /// The pods of a Deployment or StatefulSet, those on their way out too.
     pub async fn pods(&self, kind: &str, ns: &str, name: &str) -> Vec<Value> {
         let workload = self.wait_exists(kind, ns, name).await;

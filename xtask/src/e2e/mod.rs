@@ -7,6 +7,7 @@ mod helpers;
 mod logs;
 mod network;
 mod packaged;
+mod previous;
 mod product;
 mod suite;
 
@@ -24,12 +25,14 @@ use crate::programs::{self, pins, pins::Program};
 use cluster::Cluster;
 use helpers::{Helpers, Node, Source};
 use network::Network;
+use previous::Previous;
 use product::Product;
 use suite::Suite;
 
 const NETWORK: &str = "fitout-e2e";
 const PROGRAMS: [Program; 5] =
     [pins::ETCD, pins::KUBE_APISERVER, pins::KUBE_CONTROLLER_MANAGER, pins::KUBECTL, pins::HELM];
+const PROGRAMS_FOR_KIND: [Program; 2] = [pins::KIND, pins::REGISTRY];
 
 /// Install the charts in kind, and run the tests that need a container engine
 #[derive(clap::Args)]
@@ -80,8 +83,8 @@ pub async fn run(args: Args) -> Result<()> {
         "the clusters of another run are still there. Use them with --reuse, or delete them with `cargo xtask e2e --delete`"
     );
 
-    let kind = (!args.containers_only).then_some(pins::KIND);
-    let programs = programs::obtain(&Vec::from_iter(PROGRAMS.into_iter().chain(kind))).await?;
+    let for_kind = if args.containers_only { &[][..] } else { &PROGRAMS_FOR_KIND };
+    let programs = programs::obtain(&[&PROGRAMS, for_kind].concat()).await?;
     let wanted = if args.from_packages { Source::Packages } else { Source::Registries };
     let helpers = Helpers::obtain(wanted, !args.containers_only).await?;
     if args.images_only {
@@ -92,6 +95,7 @@ pub async fn run(args: Args) -> Result<()> {
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     let logs = logs::empty_folder(&folder)?;
     let mut suite = Suite::build(&args, &programs).await?;
+    let previous = if suite.has(previous::TESTS) { Some(Previous::build().await?) } else { None };
     let mut product = Product::build(if args.debug { Profile::Debug } else { Profile::Release }, &folder).await?;
     product.load_into_engine().await?;
 
@@ -119,6 +123,9 @@ pub async fn run(args: Args) -> Result<()> {
         if let Some((clusters, node)) = clusters.zip(helpers.node.as_ref()) {
             network.remove_all_but(&clusters.each_ref().map(Cluster::node)).await?;
             set_up(&args, clusters, node, &product, &mut suite).await?;
+            if let Some(previous) = &previous {
+                set_up_upgrade(clusters, previous, &product, &mut suite).await?;
+            }
         }
         if args.keep || args.reuse {
             suite.save_variables(&folder.join("env"))?;
@@ -164,6 +171,23 @@ async fn set_up(
         for (name, value) in cluster.variables().await? {
             suite.set(&name, value);
         }
+    }
+    Ok(())
+}
+
+/// The test installs the previous release on the target, which has none of today's CRDs.
+async fn set_up_upgrade(
+    [_, target]: &[Cluster; 2],
+    previous: &Previous,
+    product: &Product,
+    suite: &mut Suite,
+) -> Result<()> {
+    step("Loading both releases for the upgrade");
+    for image in previous.controllers.iter().chain(&product.controllers) {
+        target.load(image).await?;
+    }
+    for (name, value) in previous.variables() {
+        suite.set(name, value);
     }
     Ok(())
 }

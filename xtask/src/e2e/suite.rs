@@ -60,6 +60,11 @@ impl Suite {
         Ok(Self { programs: programs.into(), binaries, args: filter.iter().chain(args).cloned().collect(), variables })
     }
 
+    /// Whether the name of any chosen test contains `part`.
+    pub fn has(&self, part: &str) -> bool {
+        self.binaries.values().flatten().any(|name| name.contains(part))
+    }
+
     pub fn set(&mut self, name: &str, value: impl Display) {
         self.variables.insert(format!("{PREFIX}{name}"), value.to_string());
     }

@@ -1,8 +1,8 @@
 //! Upgrading and uninstalling the release.
 
 use fitout_e2e::checkout::{self, helm};
-use fitout_e2e::settings;
-use fitout_testkit::{Value, eventually, run};
+use fitout_e2e::{Release, settings};
+use fitout_testkit::{Value, eventually};
 use futures::FutureExt;
 
 use super::workloads::Workloads;
@@ -31,11 +31,7 @@ async fn restoring(hub: &Site, disturb: impl Future<Output = ()>) {
 
 async fn upgrade(hub: &Site) {
     for controller in checkout::controllers() {
-        let present = settings::controller_image(&controller);
-        let next = format!("{}:{NEXT_TAG}", settings::name_and_tag(&present).0);
-        run(&mut hub.on_node(&["ctr", "--namespace=k8s.io", "images", "tag", "--force", &present, &next]))
-            .await
-            .success();
+        hub.tag_image(&settings::controller_image(&controller), NEXT_TAG).await;
     }
     let (chart, tag) = (checkout::path("charts/fitout"), format!("--set=global.image.tag={NEXT_TAG}"));
     helm(hub, SYSTEM, &["upgrade", RELEASE, chart.to_str().unwrap(), "--reset-then-reuse-values", &tag]).await;
@@ -46,7 +42,7 @@ async fn upgrade(hub: &Site) {
 #[tokio::test]
 async fn an_upgrade_to_new_images_restarts_no_workload() {
     let lab = Lab::alone("upgrade").await;
-    let workloads = Workloads::start(&lab).await;
+    let workloads = Workloads::start(&lab, Release::Current).await;
     restoring(lab.hub, async {
         upgrade(lab.hub).await;
         workloads.reconcile().await;
@@ -60,7 +56,7 @@ async fn an_upgrade_to_new_images_restarts_no_workload() {
 #[tokio::test]
 async fn uninstalling_leaves_workloads_running_and_a_new_install_carries_on() {
     let lab = Lab::alone("uninstall").await;
-    let workloads = Workloads::start(&lab).await;
+    let workloads = Workloads::start(&lab, Release::Current).await;
     restoring(lab.hub, async {
         helm(lab.hub, SYSTEM, &["uninstall", RELEASE]).await;
         eventually("the controllers' pods to go", async || {

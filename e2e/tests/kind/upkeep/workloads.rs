@@ -1,6 +1,6 @@
 //! Running pods of the controllers that keep any, to see whether they are left alone.
 
-use fitout_e2e::{Place, Repository, StandIn, Vault, settings};
+use fitout_e2e::{Place, Release, Repository, StandIn, Vault, settings};
 use fitout_testkit::{Value, json};
 
 use crate::lab::{EAST, Lab};
@@ -23,12 +23,13 @@ struct Running {
 
 pub struct Workloads<'a> {
     lab: &'a Lab,
+    pub repository: Repository,
     running: Vec<Running>,
     _servers: (Vault, StandIn),
 }
 
 impl<'a> Workloads<'a> {
-    pub async fn start(lab: &'a Lab) -> Self {
+    pub async fn start(lab: &'a Lab, release: Release) -> Self {
         let (Lab { hub, target, ns, .. }, image, east) = (lab, settings::stand_in_image(), json!({"name": EAST}));
         let (vault, tenant) = tokio::join!(Vault::start(&Place::Network), StandIn::tenant(&Place::Network));
         let mut fields = gateway(&image);
@@ -38,7 +39,8 @@ impl<'a> Workloads<'a> {
         lab.apply("ManagedResource", "web", set).await;
         lab.apply("EventLogger", "events", json!({"clusterRef": east, "namespaces": [ns]})).await;
         vault.put_secret(Repository::SECRET, "open sesame").await;
-        Repository::create(hub, ns, &vault, json!({"clusterRefs": [EAST]})).await.fitout(&["apply"]).await;
+        let repository = Repository::create_by(release, hub, ns, &vault, json!({"clusterRefs": [EAST]})).await;
+        repository.fitout(&["apply"]).await;
 
         let mut running = Vec::new();
         for (owner_kind, owner, kind, name) in KEPT {
@@ -47,7 +49,7 @@ impl<'a> Workloads<'a> {
             let pod = site.wait_pod(kind, ns, name, is_ready).await;
             running.push(Running { site, workload: site.wait_exists(kind, ns, name).await, pod });
         }
-        Self { lab, running, _servers: (vault, tenant) }
+        Self { lab, repository, running, _servers: (vault, tenant) }
     }
 
     /// Waits until the controllers that now lead have been through every object, and found it ready.
