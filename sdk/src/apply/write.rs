@@ -82,10 +82,12 @@ impl Execution<'_> {
             None => updated.live.resource_version != live.resource_version,
         };
         let was_tampered = self.record().fields().is_some_and(|fields| fields != live.state.fields);
+        // An object that had no hub ID changes by getting one, which is no sign of drift.
+        let is_newly_marked = updated.live.state.hub_id != live.state.hub_id && !was_tampered;
         let mut entry = self.engine.entry(Action::Update, &self.item.key, None);
         match conflict {
             Some(conflict) if cause == Cause::Drift || was_tampered => self.undid(&mut entry, conflict),
-            None if cause == Cause::Drift && has_changed => {
+            None if cause == Cause::Drift && has_changed && !is_newly_marked => {
                 self.undid(&mut entry, "a field was removed or replaced".into())
             }
             _ => self.engine.progress.lock().contention.record(&self.item.key, self.item.rendering, None),

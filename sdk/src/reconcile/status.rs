@@ -51,7 +51,7 @@ impl Context {
         const GROWTH: usize = 17;
         let size = self.object.bytes().len() + inventory.write().bytes().len() + GROWTH * inventory.records.len();
         if size > MAX_OBJECT {
-            let message = "with its inventory, this object would pass the limit of 1.5 MiB. Split it";
+            let message = "with its inventory, this object would pass the limit of 1,400 KiB. Split it";
             return Err(Error::stalled(Reason::LIMIT_EXCEEDED, message));
         }
         Ok(())

@@ -50,7 +50,9 @@ impl Runner<'_> {
 async fn the_documented_pipeline_is_audited_and_is_safe_twice_over_and_out_of_order() {
     let (site, vault, receiver) = tokio::join!(Site::start(), Vault::start(), Receiver::start());
     let (_policies, Site { hub, ns, repo, .. }) = (site.with_policies(&vault).await, &site);
-    let [account, workflow] = blocks(include_str!("../../../../docs/tasks/pipeline.md"), "yaml")[..] else { panic!("two") };
+    let [account, workflow] = blocks(include_str!("../../../../docs/tasks/pipeline.md"), "yaml")[..] else {
+        panic!("two")
+    };
     let role = account.objects().into_iter().find(|object| object["kind"] == "Role").unwrap();
     let kubeconfig = hub.namespaced_service_account(ns, "pipeline", role["rules"].clone()).await;
     vault.put_secret("dev/shipcat/WEBHOOK_AUDIT_TOKEN", "t0k").await;

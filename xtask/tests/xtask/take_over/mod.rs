@@ -75,6 +75,17 @@ async fn take_over(release: &Path) {
         assert_eq!(is["reason"], was["reason"], "{kind} {name}: {is}");
         assert_eq!(after["metadata"]["generation"], 1, "the spec of {kind} {name} was changed");
     }
+
+    // Applying again may complete the owner mark, and that is not drift.
+    for resource in recorded.iter().filter(|object| object["kind"] == "ManagedResource") {
+        let name = text(resource, "/metadata/name");
+        let again = json!({"metadata": {"annotations": {"fitout.dev/reconcile": "again"}}});
+        site.hub.patch("ManagedResource", NS, name, again).await;
+        site.hub.wait_for("ManagedResource", NS, name, |it| it["status"]["lastHandledReconcile"] == "again").await;
+    }
+    assert!(site.to_target.requests().iter().any(Request::is_write), "nothing was applied again");
+    let metrics = join_all(running.iter().map(Controller::metrics)).await.concat();
+    assert_eq!(sample(&metrics, "fitout_drift_undone_total", &[]).unwrap_or_default(), 0.0);
 }
 
 fn is_fitout(object: &Value) -> bool {
