@@ -9,6 +9,7 @@ use crate::{
     decision::{ChildState, Decision, Fleet, Member, Return, Revision, Step},
     departures,
     rendering::Rendering,
+    requests::request_reconcile,
     situation::Situation,
     target::Target,
 };
@@ -90,14 +91,10 @@ impl Children<'_> {
     /// Has each stalled child reconciled again, for it may wait to be asked, as after a failed hook.
     pub async fn retry_stalled(&self) -> Result<()> {
         let Situation { kind, survey, plan, .. } = self.situation;
-        let request = json!({"metadata": {"annotations": {names::RECONCILE: plan.retry}}});
+        let Some(request) = &plan.retry else { return Ok(()) };
         for (target, member) in survey.targets.iter().zip(&self.fleet.members) {
             if member.has(&plan.revision) && matches!(member.state(), Some(ChildState::Stalled(_))) {
-                let ask = |child: &mut Option<Value>| {
-                    child.iter_mut().for_each(|child| json_patch::merge(child, &request));
-                    Ok(())
-                };
-                self.ctx.hub().modify(&kind.id(&target.name), ask).await?;
+                request_reconcile(self.ctx, &kind.id(&target.name), request).await?;
             }
         }
         Ok(())

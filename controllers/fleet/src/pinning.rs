@@ -9,16 +9,20 @@ use fitout_sdk::{Context, Phase, Reason, Resolved, Result, Summary, names};
 use serde_json::{Value, json};
 
 use crate::{
+    api::FleetRollout,
     catalog::{Catalog, Pins},
     child_kind::ChildKind,
     copies::{Digests, copy_of},
     message::excerpt,
     references::Needs,
     rendering::Rendering,
+    requests::request_reconcile,
 };
 
 pub struct Pinner<'a> {
     ctx: &'a Context,
+    /// The user's request for a reconcile, until it is answered.
+    request: Option<&'a str>,
     kind: &'a ChildKind<'a>,
     digests: &'a mut Digests,
     pub findings: Findings,
@@ -33,13 +37,17 @@ pub struct Findings {
     pub unreadable: BTreeMap<String, String>,
     /// Whether a source has yet to be looked at for the first time.
     pub is_resolving: bool,
+    /// Whether a source that could not be read is being tried again, because the user asked.
+    pub is_retrying: bool,
     /// In a preview, the copies that would be made.
     pub unstored: Vec<Value>,
 }
 
 impl<'a> Pinner<'a> {
-    pub fn new(ctx: &'a Context, kind: &'a ChildKind<'a>, digests: &'a mut Digests) -> Self {
-        Self { ctx, kind, digests, findings: Findings::default() }
+    pub fn new(rollout: &'a FleetRollout, ctx: &'a Context, kind: &'a ChildKind<'a>, digests: &'a mut Digests) -> Self {
+        let request = rollout.metadata.annotations.as_ref().and_then(|all| all.get(names::RECONCILE));
+        let request = request.map(String::as_str).filter(|_| ctx.is_forced() && !ctx.is_preview());
+        Self { ctx, request, kind, digests, findings: Findings::default() }
     }
 
     /// The content as it is now. All of it stays on the hub from here on, until it leaves the catalog.
@@ -99,11 +107,16 @@ impl<'a> Pinner<'a> {
             }
             Err(error) => return Err(self.kind.with_rbac_remedy(error)),
         };
+        if let Some(request) = self.request {
+            request_reconcile(self.ctx, &id, request).await?;
+        }
         let (Summary { phase, reason, message, .. }, resolved) = (Summary::of(&resolver), Resolved::of(&resolver));
         if phase == Phase::Ready || reason == Reason::PROGRESSING.as_str() {
             self.findings.is_resolving |= resolved.is_none();
         } else {
             self.findings.unreadable.insert(key.into(), excerpt(&format!("{reason}: {message}")));
+            let asked = self.request.or(resolver["metadata"]["annotations"][names::RECONCILE].as_str());
+            self.findings.is_retrying |= asked != resolver["status"]["lastHandledReconcile"].as_str();
         }
         Ok(resolved)
     }

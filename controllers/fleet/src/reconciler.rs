@@ -15,7 +15,7 @@ use crate::{
     decision::{Decision, Fleet, HEARTBEAT, MemberState, Revision, Stage, Step, decide},
     departures,
     message::first_few,
-    report::Report,
+    report::{INVALID_TEMPLATE, Report},
     requests::{self, UNDONE},
     situation::{Answers, Situation},
     state::{self, Attempt},
@@ -180,6 +180,10 @@ fn with_unreadable_sources(ctx: &Context, situation: &Situation<'_>, outcome: Re
     let faults = first_few(situation.findings.unreadable.values().cloned(), "; ");
     if faults.is_empty() {
         return outcome;
+    }
+    let is_blocked = outcome.as_ref().is_err_and(|error| error.reason() == INVALID_TEMPLATE);
+    if situation.findings.is_retrying && (outcome.is_ok() || is_blocked) {
+        return Err(Error::waiting(Reason::PROGRESSING, "the template's source is being read again"));
     }
     let message = format!("the template's source cannot be read, so no change of it is seen: {faults}");
     if outcome.is_err() {

@@ -1,11 +1,11 @@
-//! Approvals and undos. They are handed in as annotations, and taken off once the decision on them is stored.
+//! Requests, which are handed in as annotations. An approval or an undo is taken off once the decision on it is stored.
 
-use fitout_sdk::{Context, Error, Reason, Result, names};
+use fitout_sdk::{Context, Error, ObjectId, Reason, Result, names};
 use kube::{
     Api, ResourceExt,
     api::{Patch, PatchParams},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     api::{APPROVE, FleetRollout, UNDO},
@@ -108,4 +108,13 @@ async fn remove(ctx: &Context, approvals: &[&str], undo: Option<&String>) -> Res
             patched => return patched.map(drop).map_err(|error| error.about("cannot remove a spent annotation")),
         }
     }
+}
+
+/// Passes a request on to a child or a resolver, as `fitout reconcile` would.
+pub async fn request_reconcile(ctx: &Context, id: &ObjectId, request: &str) -> Result<()> {
+    let ask = |object: &mut Option<Value>| {
+        object.iter_mut().for_each(|object| object["metadata"]["annotations"][names::RECONCILE] = request.into());
+        Ok(())
+    };
+    ctx.hub().modify(id, ask).await.map(drop)
 }

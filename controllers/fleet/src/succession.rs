@@ -61,7 +61,8 @@ pub async fn hand_over(rollout: &FleetRollout, ctx: &Context) -> Result<()> {
         if !awaited.is_empty() {
             let clusters = first_few(awaited, ", ");
             ctx.confirm_deletion(format!(
-                "FleetRollout {peer_name} has yet to reach {clusters}, and may want the same objects"
+                "FleetRollout {peer_name} has yet to reach {clusters} with its latest revision, and may want the same \
+                 objects (once it has, this deletion goes on by itself)"
             ));
         }
     }

@@ -126,6 +126,27 @@ async fn a_cluster_that_joins_gets_the_pinned_chart_with_the_repository_down() {
 }
 
 #[tokio::test]
+async fn reconciling_a_roll_out_looks_again_for_a_chart_that_was_missing() {
+    let lab = Lab::start("late").await;
+    let (hub, ns, (_fleet, _to_west)) = (lab.hub, lab.ns, with_fleet(&lab).await);
+    let files = [("templates/a.yaml", &*settings("a", "{{ .Chart.Version }}"))];
+    let reconcile = async || {
+        let mut command = hub.command(programs::workspace_binary("fitout"));
+        run(command.args(["reconcile", "fleetrollout/app", "-n", ns])).await
+    };
+    lab.publish("1.0.0", &files).await;
+    hub.apply(ns, rollout("app", ns, json!({"chart": lab.chart("1.1.0")}))).await;
+    hub.wait_stalled(ROLLOUT, ns, "app", "InvalidTemplate").await;
+    let refused = reconcile().await;
+    assert!(!refused.status.success());
+    assert_mentions(&refused.stderr, &["SourceNotFound"]);
+
+    lab.publish("1.1.0", &files).await;
+    reconcile().await.success();
+    assert_eq!(lab.data("a").await["is"], "1.1.0");
+}
+
+#[tokio::test]
 async fn a_fitout_object_that_has_applied_anything_goes_only_when_that_is_confirmed() {
     let (lab, server) = tokio::join!(Lab::start("root"), GitServer::start());
     let (hub, ns, (_fleet, _to_west)) = (lab.hub, lab.ns, with_fleet(&lab).await);

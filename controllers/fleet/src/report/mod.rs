@@ -9,6 +9,7 @@ use crate::{
     decision::{Decision, Fleet, Halt, Member, MemberState, RolloutPlan, Stage},
     message::first_few,
 };
+pub(crate) use outcome::INVALID_TEMPLATE;
 
 /// A decision, with what it was made from.
 pub struct Report<'a> {

@@ -10,7 +10,7 @@ use crate::{
 };
 
 const NO_CLUSTERS: Reason = Reason::new("NoClusters");
-const INVALID_TEMPLATE: Reason = Reason::new("InvalidTemplate");
+pub(crate) const INVALID_TEMPLATE: Reason = Reason::new("InvalidTemplate");
 const AWAITING_APPROVAL: Reason = Reason::new("AwaitingApproval");
 const SOAKING: Reason = Reason::new("Soaking");
 const UNPROVEN: Reason = Reason::new("Unproven");
@@ -95,9 +95,10 @@ impl Report<'_> {
         let clusters = first_few(held().map(|member| member.name.clone()), ", ");
         let first = held().next().map(complaint).unwrap_or_default();
         let first = first.split_once(CONFIRM).map_or(first.clone(), |(deletion, _)| format!("{deletion})"));
+        let place = if held().count() == 1 { first } else { format!("{clusters}, as on {first}") };
         let confirm = format!("fitout confirm -n {} fleetrollout/{}", self.id.namespace(), self.id.name());
         let message = format!(
-            "wave {} waits for a deletion to be confirmed on {clusters}, as on {first}{CONFIRM}{confirm}. \
+            "wave {} waits for a deletion to be confirmed on {place}{CONFIRM}{confirm}. \
              If not, correct or revert the spec",
             self.plan.waves[wave].name
         );
