@@ -22,8 +22,8 @@ pub const BENCHMARK: Benchmark = Benchmark {
     run: |bench| Box::pin(run(bench)),
 };
 
+/// The target is for an image that holds no program but the controller.
 const SIZE: Metric = Metric::new("compressed image", Unit::Mebibytes).always_at_most(15.0);
-const HOLDS_HELM: &str = "region";
 
 /// The same binaries give the same images, so there is no second round.
 async fn run(bench: &Bench<'_>) -> Result<()> {
@@ -35,7 +35,8 @@ async fn run(bench: &Bench<'_>) -> Result<()> {
     for name in names {
         let archive = folder.path().join(format!("{}.tar", controllers::program(name)));
         let size = compressed_mib(&archive).with_context(|| format!("cannot read the image of {name}"))?;
-        bench.record(name, if name == HOLDS_HELM { SIZE.without_target() } else { SIZE }, size);
+        let is_alone = controllers::programs(name).await?.is_empty();
+        bench.record(name, if is_alone { SIZE } else { SIZE.without_target() }, size);
     }
     Ok(())
 }
