@@ -77,6 +77,7 @@ pub use model::{
     manifest::Manifests,
     mentions::mentioned_inputs,
     names,
+    number::positive_number,
     object::{Object, ObjectId},
     pem::{InvalidCaBundle, check_ca_bundle},
     rbac::Rbac,

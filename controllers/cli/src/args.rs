@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use clap::builder::Styles;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+use fitout_sdk::positive_number;
 
 pub use self::clusters::*;
 pub use self::files::*;
@@ -167,7 +168,7 @@ pub struct Selection<F: ValueEnum + Send + Sync + 'static = Format> {
     #[arg(short, long, value_name = "VERSION")]
     pub tag: Option<String>,
     /// How many services to work on at once [default: the number of cores]
-    #[arg(short, long, env = "FITOUT_JOBS", value_name = "N")]
+    #[arg(short, long, env = "FITOUT_JOBS", value_name = "N", value_parser = positive_number::<NonZeroUsize>)]
     jobs: Option<NonZeroUsize>,
     /// The format of the result
     #[arg(short, long, value_enum, default_value = "text", value_name = "FORMAT")]
@@ -256,6 +257,7 @@ pub struct Apply {
     pub take_ownership: bool,
     /// How many services roll out at once. One that fails keeps its slot
     #[arg(long, default_value = "10", conflicts_with = "no_wait", value_name = "N")]
+    #[arg(value_parser = positive_number::<NonZeroUsize>)]
     pub max_parallel: NonZeroUsize,
     /// Take over objects that exist and have no owner
     #[arg(long)]

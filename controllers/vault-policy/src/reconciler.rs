@@ -2,7 +2,7 @@
 
 use std::{num::NonZeroU32, time::Duration};
 
-use fitout_sdk::{Context, Error, Rbac, Reason, Reconciler, Result};
+use fitout_sdk::{Context, Error, Rbac, Reason, Reconciler, Result, positive_number};
 use fitout_vault::{DENIED, Logins, MOUNT_NOT_FOUND, REJECTED, UNREACHABLE};
 
 use crate::{
@@ -15,6 +15,7 @@ use crate::{
 pub struct Flags {
     /// How often each policy is compared with Vault, which cannot be watched.
     #[arg(long, env = "FITOUT_POLL_INTERVAL", default_value = "60", value_name = "SECONDS")]
+    #[arg(value_parser = positive_number::<NonZeroU32>)]
     poll_interval: NonZeroU32,
 }
 

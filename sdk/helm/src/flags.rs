@@ -2,6 +2,8 @@
 
 use std::{num::NonZeroU32, path::PathBuf, time::Duration};
 
+use fitout_sdk::positive_number;
+
 use crate::process::Helm;
 
 /// Each takes up to 150 MiB for a large chart.
@@ -15,12 +17,14 @@ pub struct HelmFlags {
     helm: PathBuf,
     /// The deadline of one call of helm.
     #[arg(long, env = "FITOUT_HELM_TIMEOUT", default_value = "60", value_name = "SECONDS")]
+    #[arg(value_parser = positive_number::<NonZeroU32>)]
     helm_timeout: NonZeroU32,
     /// The memory that one call of helm may take.
     #[arg(long, env = "FITOUT_HELM_MEMORY", default_value = "512", value_name = "MIB")]
+    #[arg(value_parser = positive_number::<NonZeroU32>)]
     helm_memory: NonZeroU32,
     /// How many calls of helm run at a time [default: one for each core, up to 4]
-    #[arg(long, env = "FITOUT_HELM_PROCESSES", value_name = "COUNT")]
+    #[arg(long, env = "FITOUT_HELM_PROCESSES", value_name = "COUNT", value_parser = positive_number::<NonZeroU32>)]
     helm_processes: Option<NonZeroU32>,
 }
 

@@ -14,6 +14,7 @@ pub(crate) mod manifest;
 pub(crate) mod mentions;
 pub mod names;
 pub(crate) mod nesting;
+pub(crate) mod number;
 pub(crate) mod object;
 pub(crate) mod parsed;
 pub(crate) mod pem;

@@ -6,7 +6,7 @@ use clap::{ArgMatches, Args};
 
 use crate::{
     apply::engine::Mode,
-    model::{digest::checksum, error::Result},
+    model::{digest::checksum, error::Result, number::positive_number},
     reconcile::settings::{DEFAULT_HUB_NAME, Settings},
 };
 
@@ -38,12 +38,15 @@ pub(super) struct WorkFlags {
     selector: Option<String>,
     /// How many objects of one cluster are reconciled at once.
     #[arg(long, env = "FITOUT_CONCURRENCY", default_value = "16", value_name = "N")]
+    #[arg(value_parser = positive_number::<NonZeroUsize>)]
     concurrency: NonZeroUsize,
     /// About how much memory all reconciles may take together. A set that needs more is reconciled alone.
     #[arg(long, env = "FITOUT_WORK_MEMORY", default_value = "128", value_name = "MIB")]
+    #[arg(value_parser = positive_number::<NonZeroUsize>)]
     work_memory: NonZeroUsize,
     /// The deadline of one reconcile.
     #[arg(long, env = "FITOUT_RECONCILE_TIMEOUT", default_value = "300", value_name = "SECONDS")]
+    #[arg(value_parser = positive_number::<std::num::NonZeroU64>)]
     reconcile_timeout: std::num::NonZeroU64,
     /// A name for this installation. Its replicas share one Lease, even while their selectors differ.
     #[arg(long, env = "FITOUT_INSTALLATION", value_name = "NAME")]

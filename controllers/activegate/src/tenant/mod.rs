@@ -8,7 +8,7 @@ mod scope;
 
 use std::{collections::HashMap, num::NonZeroU64};
 
-use fitout_sdk::{Context, Error, Reason, Result, SecretValue, checksum};
+use fitout_sdk::{Context, Error, Reason, Result, SecretValue, checksum, positive_number};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -31,6 +31,7 @@ const FORGOTTEN_AFTER: SignedDuration = SignedDuration::from_hours(1);
 pub struct Flags {
     /// The time-out of one call to a tenant.
     #[arg(long, env = "FITOUT_TENANT_TIMEOUT", default_value = "30", value_name = "SECONDS")]
+    #[arg(value_parser = positive_number::<NonZeroU64>)]
     tenant_timeout: NonZeroU64,
 }
 

@@ -9,7 +9,7 @@ mod services;
 use std::{num::NonZeroU32, sync::Arc};
 
 use fitout_helm::HelmFlags;
-use fitout_sdk::Program;
+use fitout_sdk::{Program, positive_number};
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -18,6 +18,7 @@ struct Flags {
     helm: HelmFlags,
     /// How often each service's secrets are read again, to take up a rotation.
     #[arg(long, env = "FITOUT_VAULT_POLL_INTERVAL", default_value = "60", value_name = "SECONDS")]
+    #[arg(value_parser = positive_number::<NonZeroU32>)]
     vault_poll_interval: NonZeroU32,
 }
 
