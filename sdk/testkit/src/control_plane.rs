@@ -81,8 +81,9 @@ impl ControlPlane {
         let _turn = Turn::take().await;
         let Self { cluster, processes, managed, flags, port, folder } = self;
         let spawn = |mut command: Command| {
-            // Less garbage collection makes the start cheaper.
-            Process::spawn(command.current_dir(folder.path()).env_clear().env("GOGC", "200"))
+            // Less garbage collection makes the start cheaper. The soft limit keeps that from tripling a large heap.
+            let collection = [("GOGC", "200"), ("GOMEMLIMIT", "6GiB")];
+            Process::spawn(command.current_dir(folder.path()).env_clear().envs(collection))
         };
 
         processes.push(spawn(etcd()));

@@ -121,6 +121,9 @@ pub struct Args {
     /// In `fan-out` and `large-sets`, divide the bytes of a set among this many objects
     #[arg(long, value_name = "N", requires = "names")]
     objects: Option<NonZeroUsize>,
+    /// In `fan-out`, the bytes of each key with its value. Larger keys cost the API server much less memory
+    #[arg(long, value_name = "N", requires = "names", value_parser = clap::value_parser!(u16).range(20..=20_000))]
+    key_bytes: Option<u16>,
     /// Repeat each benchmark this often instead of its own number of rounds
     #[arg(long, value_name = "N")]
     rounds: Option<NonZeroUsize>,

@@ -27,6 +27,11 @@ pub fn resident_mib(pid: u32) -> Result<f64> {
     mib(&format!("{pid}/status"), "VmRSS:")
 }
 
+/// What is resident beside its code. The kernel may drop idle pages of code, which would hide a leak.
+pub fn heap_mib(pid: u32) -> Result<f64> {
+    mib(&format!("{pid}/status"), "RssAnon:")
+}
+
 /// The most memory that it has had resident.
 pub fn peak_mib(pid: u32) -> Result<f64> {
     mib(&format!("{pid}/status"), "VmHWM:")

@@ -24,7 +24,7 @@ pub const BENCHMARK: Benchmark = Benchmark {
 };
 
 const JOBS: Metric = Metric::new("Jobs run", Unit::Count);
-const MEMORY: Metric = Metric::new("memory, at 30 even steps", Unit::Mebibytes);
+const MEMORY: Metric = Metric::new("heap and stacks, at 30 even steps", Unit::Mebibytes);
 const GROWTH: Metric = Metric::new("growth from the middle to the end", Unit::Mebibytes).always_at_most(1.0);
 const SAMPLES: u32 = 30;
 
@@ -50,7 +50,7 @@ async fn trial(bench: &Bench<'_>) -> Result<()> {
         let mut samples = Vec::new();
         for step in 1..=SAMPLES {
             tokio::time::sleep_until((began + length * step / SAMPLES).into()).await;
-            samples.push(usage::resident_mib(controller.pid())?);
+            samples.push(usage::heap_mib(controller.pid())?);
         }
         anyhow::Ok(samples)
     };

@@ -40,13 +40,14 @@ const MEMORY: Metric = Metric::new("peak memory", Unit::Mebibytes);
 const RESTART_MEMORY: Metric = Metric::new("peak memory after a restart", Unit::Mebibytes);
 
 const MANIFESTS: usize = (9 << 20) / 10;
-const LINE: usize = 100;
 const NEAR_THE_LIMIT: usize = 30 << 20;
 
 async fn fan_out(bench: &Bench<'_>) -> Result<()> {
     let arena = &Arena::start(bench).await?;
     let objects = bench.args.objects.map_or(45, usize::from);
-    let store = async |edit| arena.hub.apply_secret(NS, "shared", &[("all.yaml", manifests(objects, edit))]).await;
+    let line = bench.args.key_bytes.map_or(100, usize::from);
+    let store =
+        async |edit| arena.hub.apply_secret(NS, "shared", &[("all.yaml", manifests(objects, line, edit))]).await;
     store("first").await;
     let mut controller = prepare(bench, arena, |_| "shared".into()).await?;
     apply(bench, &mut controller).await?;
@@ -105,10 +106,11 @@ async fn finish(bench: &Bench<'_>, controller: &mut Controller, most_mib: f64) -
     Ok(())
 }
 
-/// ConfigMaps with a key for each line. An edit changes the first.
-fn manifests(objects: usize, edit: &str) -> String {
-    let lines = (MANIFESTS / objects / LINE).saturating_sub(1);
-    let data = String::from_iter((0..lines).map(|key| format!("  key-{key:05}: {}\n", "x".repeat(LINE - 14))));
+/// ConfigMaps with a key for each line of `line` bytes. An edit changes the first.
+fn manifests(objects: usize, line: usize, edit: &str) -> String {
+    const HEAD: usize = 100;
+    let lines = (MANIFESTS / objects).saturating_sub(HEAD) / line;
+    let data = String::from_iter((0..lines).map(|key| format!("  key-{key:05}: {}\n", "x".repeat(line - 14))));
     let map = |number| {
         let edit = if number == 0 { edit } else { "never" };
         let metadata = format!("{{name: map-{number:05}, labels: {{edit: {edit}}}}}");
