@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
-use fitout_testkit::{Controller, extremes, json};
+use fitout_testkit::{ControlPlane, Controller, extremes, json};
+use futures::future::join_all;
 use futures::{StreamExt, stream};
 
 use super::{SUBJECT, ready_reconciles, resource, until_ready};
@@ -41,6 +42,8 @@ const RESTART_MEMORY: Metric = Metric::new("peak memory after a restart", Unit::
 
 const MANIFESTS: usize = (9 << 20) / 10;
 const NEAR_THE_LIMIT: usize = 30 << 20;
+/// A server reads all its ConfigMaps for each registration's list, so its work grows with the square of this.
+const CLUSTERS_A_SERVER: usize = 60;
 
 async fn fan_out(bench: &Bench<'_>) -> Result<()> {
     let arena = &Arena::start(bench).await?;
@@ -49,14 +52,17 @@ async fn fan_out(bench: &Bench<'_>) -> Result<()> {
     let store =
         async |edit| arena.hub.apply_secret(NS, "shared", &[("all.yaml", manifests(objects, line, edit))]).await;
     store("first").await;
-    let mut controller = prepare(bench, arena, |_| "shared".into()).await?;
+    let more = join_all((1..bench.size.div_ceil(CLUSTERS_A_SERVER)).map(|_| ControlPlane::start())).await;
+    let servers = Vec::from_iter([&arena.target].into_iter().chain(&more));
+    let mut controller = prepare(bench, arena, &servers, |_| "shared".into()).await?;
     apply(bench, &mut controller).await?;
 
     let (before, began) = (ready_reconciles(&controller).await, Instant::now());
     store("second").await;
     progress("The edit", until_ready(&controller, before + bench.size as f64)).await?;
     bench.record_time(SUBJECT, EDIT_TIME, began.elapsed());
-    let edited = arena.target.list_labelled("ConfigMap", "", "edit=second").await.len();
+    let edited = join_all(servers.iter().map(|server| server.list_labelled("ConfigMap", "", "edit=second"))).await;
+    let edited: usize = edited.iter().map(Vec::len).sum();
     ensure!(edited == bench.size, "the edit reached {edited} of {} clusters", bench.size);
     finish(bench, &mut controller, 256.0).await
 }
@@ -69,18 +75,23 @@ async fn large_sets(bench: &Bench<'_>) -> Result<()> {
         let packed = extremes::gzip(&extremes::config_maps(objects, NEAR_THE_LIMIT / objects - number));
         arena.hub.apply_secret(NS, &workload::name(number), &[("all.yaml.gz", packed)]).await;
     }
-    let mut controller = prepare(bench, arena, workload::name).await?;
+    let mut controller = prepare(bench, arena, &[&arena.target], workload::name).await?;
     apply(bench, &mut controller).await?;
     finish(bench, &mut controller, 512.0).await
 }
 
-/// Each cluster is a registration of the one target, with a namespace of its own there.
-async fn prepare(bench: &Bench<'_>, arena: &Arena, secret: fn(usize) -> String) -> Result<Controller> {
+/// Each cluster is a registration of one of the servers, with a namespace of its own there.
+async fn prepare(
+    bench: &Bench<'_>,
+    arena: &Arena,
+    servers: &[&ControlPlane],
+    secret: fn(usize) -> String,
+) -> Result<Controller> {
     let controller = fitout::prepare(bench, arena).await?;
-    let kubeconfig = controller.kubeconfig_for(&arena.target).await;
+    let kubeconfigs = join_all(servers.iter().map(|server| controller.kubeconfig_for(server))).await;
     let register = async |number| {
-        let name = workload::name(number);
-        tokio::join!(arena.hub.register_target(NS, &name, &kubeconfig), arena.target.create_namespace(&name));
+        let (name, at) = (workload::name(number), number % servers.len());
+        tokio::join!(arena.hub.register_target(NS, &name, &kubeconfigs[at]), servers[at].create_namespace(&name));
         arena.hub.apply(NS, resource(&name, &name, &name, json!({"secretRefs": [{"name": secret(number)}]}))).await;
     };
     stream::iter(0..bench.size).for_each_concurrent(IN_PARALLEL, register).await;
