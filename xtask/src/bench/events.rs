@@ -54,7 +54,7 @@ async fn trial(bench: &Bench<'_>) -> Result<()> {
     let mut seen = vec![0_u32; *size];
 
     let mut agent = Pod::start(binary, hub, NAMESPACE, LOGGER).await;
-    agent.wait_metric("fitout_event_stream_up", &[], |streams| streams == 2.0).await;
+    agent.wait_metric("fitout_event_source_up", &[("origin", "target")], |up| up == 1.0).await;
     let began = Instant::now();
     let creating = async {
         stream::iter(0..*size).for_each_concurrent(WRITERS, async |number| create(east, &name(number)).await).await;
