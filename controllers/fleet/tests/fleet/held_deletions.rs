@@ -24,13 +24,13 @@ async fn a_wave_waits_for_a_held_deletion_and_one_command_confirms_it_on_all_its
     let before = estate.uids().await;
 
     estate.stage(json!({"objects": maps(1)})).await;
-    let message = waits_on("wave canary waits for a deletion to be confirmed on c0,").await;
+    let message = waits_on("wave canary waits for a deletion to be confirmed on c0 (").await;
     assert_has(&message, &["/map-12", &format!("run: fitout confirm -n {ns} fleetrollout/app. ")]);
     estate.fitout("rollout undo app").await.success();
     assert_eq!(estate.uids().await, before);
 
     estate.fitout("rollout retry app").await.success();
-    waits_on("confirmed on c0,").await;
+    waits_on("confirmed on c0 (").await;
     assert_has(&estate.fitout("confirm fleetrollout/app --yes").await.success(), &["12 objects on c0"]);
     waits_on("wave rest waits for a deletion to be confirmed on c1, c2,").await;
     assert_eq!(estate.uids().await.len(), 27);
