@@ -115,6 +115,11 @@ impl Error {
         self.answer.as_ref().map(|answer| answer.code)
     }
 
+    /// Whether a create was refused because the object is there. Any other 409, such as a quota's, has created nothing.
+    pub fn is_already_exists(&self) -> bool {
+        self.answer.as_ref().is_some_and(|answer| answer.is_already_exists())
+    }
+
     /// What was read has changed meanwhile. The work starts over at once, and the conditions stay as they are.
     pub(crate) fn superseded() -> Self {
         Self::new(Class::Superseded, Reason::PROGRESSING, "its inputs changed meanwhile")

@@ -95,6 +95,20 @@ async fn a_large_chart_survives_a_restore_and_a_lost_part_is_fetched_again() {
 }
 
 #[tokio::test]
+async fn a_conflict_that_created_nothing_does_not_count_as_stored() {
+    let to_hub = Proxy::start(hub().await).await;
+    let lab = Lab::with("conflict", |builder| builder.via(&to_hub)).await;
+    lab.publish("1.0.0", &[("templates/a.yaml", &config_map("settings", &["is: {{ .Values.is }}"]))]).await;
+    lab.settle("app", "1.0.0", json!({"values": {"is": "first"}})).await;
+
+    // As a ResourceQuota answers when too many writers contend for it.
+    let conflict =
+        to_hub.when(|request| request.method == "POST" && request.path.ends_with("/secrets")).times(1).fail(409);
+    lab.settle("app", "1.0.0", json!({"values": {"is": "second"}})).await;
+    assert_eq!((conflict.hits(), lab.parts().await.len()), (1, 1 + 2), "the chart and both renderings");
+}
+
+#[tokio::test]
 async fn a_new_holder_stops_a_collection_that_is_under_way_and_a_crash_leaks_nothing() {
     let to_hub = Proxy::start(hub().await).await;
     let mut lab = Lab::with("race", |builder| builder.via(&to_hub)).await;

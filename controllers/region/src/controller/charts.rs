@@ -65,7 +65,7 @@ fn is_used(ctx: &Context, name: &str, services: &[Value]) -> bool {
 
 async fn set_mark(api: &Api<ConfigMap>, name: &str, since: Option<Timestamp>) -> Result<()> {
     let patch = Patch::Merge(json!({"metadata": {"annotations": {UNUSED_SINCE: since}}}));
-    unless_answered(404, api.patch(name, &PatchParams::default(), &patch).await)
+    unless(|error| error.code() == Some(404), api.patch(name, &PatchParams::default(), &patch).await)
 }
 
 async fn delete(ctx: &Context, seen: &ObjectMeta) -> Result<()> {
@@ -75,13 +75,13 @@ async fn delete(ctx: &Context, seen: &ObjectMeta) -> Result<()> {
 async fn restore(api: &Api<ConfigMap>, ConfigMap { metadata, binary_data, .. }: ConfigMap) -> Result<()> {
     let metadata = ObjectMeta { name: metadata.name, labels: metadata.labels, ..ObjectMeta::default() };
     let chart = ConfigMap { metadata, binary_data, ..ConfigMap::default() };
-    unless_answered(409, api.create(&PostParams::default(), &chart).await)
+    unless(Error::is_already_exists, api.create(&PostParams::default(), &chart).await)
 }
 
 /// For the one refusal that means there is nothing left to do.
-fn unless_answered<T>(code: u16, result: kube::Result<T>) -> Result<()> {
+fn unless<T>(is_done: fn(&Error) -> bool, result: kube::Result<T>) -> Result<()> {
     match result.map_err(Error::from) {
-        Err(error) if error.code() != Some(code) => Err(error),
+        Err(error) if !is_done(&error) => Err(error),
         _ => Ok(()),
     }
 }

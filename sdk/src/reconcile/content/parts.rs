@@ -60,7 +60,7 @@ impl<'a> Parts<'a> {
                 "data": {KEY: SecretValue::new(compress(range)?)},
             });
             match hub.call(resource.create(namespace, &post_params(), &secret)?).await {
-                Err(error) if error.code() != Some(409) => return Err(hub.explain(error, true).about(id)),
+                Err(error) if !error.is_already_exists() => return Err(hub.explain(error, true).about(id)),
                 _ => {}
             }
         }
