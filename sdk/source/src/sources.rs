@@ -2,14 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
-use fitout_sdk::{ContentId, Context, Error, Result};
+use fitout_sdk::{ContentId, Context, Error, Reason, Result};
 use tokio::{sync::Semaphore, time::Instant};
 
 use crate::{
     DIGEST_MISMATCH, NOT_FOUND, blocking,
     chart::Chart,
     fetched::{Fetched, Form, Package},
-    git::{self, Checkout, Pollers, Remote},
+    git::{self, Checkout, Pollers, Remote, Tip},
     login::Login,
     repository,
     shared::Shared,
@@ -65,10 +65,10 @@ impl Sources {
             (Origin::Git(git), _) => {
                 let remote = Remote::new(git, Login::read(ctx, git.secret_ref.as_ref()).await?)?;
                 let reference = git.reference()?;
-                let commit = self.pollers.commit(ctx, &remote, &reference, git.interval()?).await?;
+                let Tip { commit, since } = self.pollers.tip(ctx, &remote, &reference, git.interval()?).await?;
                 match last.filter(|last| last.commit.as_ref() == Some(&commit)) {
                     Some(last) => Ok(last.clone()),
-                    None => self.folder(ctx, git, &remote, (&reference, &commit), not_before).await,
+                    None => self.folder(ctx, git, &remote, (&reference, &commit), not_before.or(since)).await,
                 }
             }
         }
@@ -139,7 +139,7 @@ impl Sources {
         let (source, path) = (Origin::Git(spec).checksum(), spec.folder()?);
         let checkout_key = format!("{} {} {commit}", remote.scope(), reference.full_name());
         let make = || async {
-            let fetch = async { Checkout::fetch(remote, reference).await.map(Arc::new) };
+            let fetch = self.check_out(remote, reference, commit);
             let checkout = self.checkouts.get(&checkout_key, not_before, fetch).await?;
             let (commit, version) = (checkout.commit.clone(), reference.version(&checkout.commit));
             let _turn = self.unpacking.acquire().await;
@@ -149,6 +149,21 @@ impl Sources {
             Ok(Fetched { source: source.clone(), content, form, version, commit: Some(commit) })
         };
         held(ctx, &self.folders, &format!("{checkout_key} {source}"), not_before, make).await
+    }
+
+    /// The outcome is kept under `commit`. If it may be of another, the poller has to see that move, or it would miss
+    /// a move back.
+    async fn check_out(&self, remote: &Remote, reference: &Reference, commit: &str) -> Result<Arc<Checkout>> {
+        let checkout = Checkout::fetch(remote, reference).await;
+        let may_have_moved = match &checkout {
+            _ if matches!(reference, Reference::Commit(_)) => false,
+            Ok(checkout) => checkout.commit != commit,
+            Err(error) => error.reason() == Reason::LIMIT_EXCEEDED,
+        };
+        if may_have_moved {
+            self.pollers.poll(remote).await;
+        }
+        checkout.map(Arc::new)
     }
 }
 

@@ -223,8 +223,8 @@ async fn an_oversized_repository_prunes_nothing_and_is_not_fetched_again() {
     lab.runs("app", &good).await;
 
     // One file under many names is small to download, and large to check out.
-    server.commit(&[("large", &"x".repeat(1 << 20))]).await;
-    let blob = server.git(&["rev-parse", "HEAD:large"]).await;
+    fs::write(server.files().join("large"), "x".repeat(1 << 20)).unwrap();
+    let blob = server.git(&["hash-object", "-w", "large"]).await;
     let entries = Vec::from_iter((0..65).map(|at| format!("100644,{blob},copies/{at}")));
     let entries = entries.iter().flat_map(|entry| ["--cacheinfo", entry]);
     server.git(&Vec::from_iter(["update-index", "--add"].into_iter().chain(entries))).await;
@@ -235,6 +235,28 @@ async fn an_oversized_repository_prunes_nothing_and_is_not_fetched_again() {
     lab.east.delete("ConfigMap", lab.ns, "b").await;
     lab.east.wait_exists("ConfigMap", lab.ns, "b").await;
     assert_eq!(server.fetches(), fetches);
+}
+
+#[tokio::test]
+async fn a_push_that_was_fetched_between_two_polls_can_be_taken_back() {
+    let (lab, server) = tokio::join!(Lab::start("taken-back"), GitServer::start());
+    let good = server.commit(&[("app/a.yaml", &settings("a", "good")), ("side/b.yaml", &settings("b", "good"))]).await;
+    server.git(&["branch", "next"]).await;
+    let side = lab.git(&server, Transport::Https, "side").await;
+    let source = |fields| with(&side, fields)["git"].take();
+    lab.follow("side", &source(json!({"interval": "1h"}))).await;
+    lab.runs("side", &good).await;
+
+    let bad = server.commit(&[("app/a.yaml", &settings("a", "bad"))]).await;
+    server.git(&["branch", "--force", "next"]).await;
+    lab.follow("app", &source(json!({"interval": "1h", "branch": "next", "path": "app"}))).await;
+    lab.runs("app", &bad).await;
+
+    server.git(&["branch", "--force", "next", &good]).await;
+    // The shortest interval holds for the whole repository.
+    lab.follow("side", &side).await;
+    lab.runs("app", &good).await;
+    assert_eq!(lab.data("a").await["is"], "good");
 }
 
 #[tokio::test]

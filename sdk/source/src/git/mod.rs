@@ -10,5 +10,5 @@ mod remote;
 
 pub(crate) use checkout::Checkout;
 pub(crate) use folder::build;
-pub(crate) use poller::Pollers;
+pub(crate) use poller::{Pollers, Tip};
 pub(crate) use remote::{Remote, check_url};

@@ -25,34 +25,54 @@ struct Poller {
 struct State {
     /// With the time at which it came.
     answer: Option<(Instant, Result<Refs>)>,
-    followers: HashMap<(Reference, Duration), Signal>,
+    followers: HashMap<(Reference, Duration), Followers>,
     is_running: bool,
 }
 
+struct Followers {
+    signal: Signal,
+    /// When the ref last moved, or they began to follow it.
+    since: Instant,
+}
+
+/// Where a ref was at the last poll.
+pub(crate) struct Tip {
+    pub(crate) commit: String,
+    /// A fetch goes by the ref's name, so one from before this time may have brought another commit.
+    pub(crate) since: Option<Instant>,
+}
+
 impl Pollers {
-    /// Where a ref was at the last poll. It waits for the server only the first time, or if the user asks for that.
-    pub(crate) async fn commit(
+    /// It waits for the server only the first time, or if the user asks for that.
+    pub(crate) async fn tip(
         &self,
         ctx: &Context,
         remote: &Remote,
         reference: &Reference,
         interval: Duration,
-    ) -> Result<String> {
+    ) -> Result<Tip> {
         if let Reference::Commit(commit) = reference {
-            return Ok(commit.clone());
+            return Ok(Tip { commit: commit.clone(), since: None });
         }
         let poller = self.of(remote);
         poller.follow(ctx, reference, interval);
         let mut not_before = ctx.is_forced().then(Instant::now);
         loop {
             if not_before.is_none()
-                && let Some((_, refs)) = &poller.state.lock().answer
+                && let State { answer: Some((_, refs)), followers, .. } = &*poller.state.lock()
             {
-                return look_up(remote, refs, reference);
+                let since = followers.get(&(reference.clone(), interval)).map(|followers| followers.since);
+                return Ok(Tip { commit: look_up(remote, refs, reference)?, since });
             }
             poller.ask(|answered| not_before.is_some_and(|earliest| answered < earliest)).await;
             not_before = None;
         }
+    }
+
+    /// Polls at once, for one who has reason to doubt the last answer.
+    pub(crate) async fn poll(&self, remote: &Remote) {
+        let now = Instant::now();
+        self.of(remote).ask(|answered| answered < now).await;
     }
 
     fn of(&self, remote: &Remote) -> Arc<Poller> {
@@ -69,7 +89,8 @@ impl Pollers {
 impl Poller {
     fn follow(self: &Arc<Self>, ctx: &Context, reference: &Reference, interval: Duration) {
         let mut state = self.state.lock();
-        let signal = state.followers.entry((reference.clone(), interval)).or_default();
+        let new = || Followers { signal: Signal::default(), since: Instant::now() };
+        let signal = &state.followers.entry((reference.clone(), interval)).or_insert_with(new).signal;
         let was_followed = signal.is_followed();
         ctx.follow(signal);
         // A preview follows nothing.
@@ -96,7 +117,7 @@ impl Poller {
     /// With no follower left, the polling ends.
     fn shortest_interval(&self) -> Option<Duration> {
         let mut state = self.state.lock();
-        state.followers.retain(|_, signal| signal.is_followed());
+        state.followers.retain(|_, followers| followers.signal.is_followed());
         let shortest = state.followers.keys().map(|(_, interval)| *interval).min();
         if shortest.is_none() {
             *state = State::default();
@@ -115,10 +136,13 @@ impl Poller {
         let mut state = self.state.lock();
         // The text of an error may hold a time, which is no news.
         let outcome = |refs, reference| look_up(&self.remote, refs, reference).map_err(|error| error.reason());
-        let moved = state.followers.iter().filter(|((reference, _), _)| {
-            state.answer.as_ref().is_some_and(|(_, before)| outcome(before, reference) != outcome(&refs, reference))
-        });
-        let moved: Vec<Signal> = moved.map(|(_, signal)| signal.clone()).collect();
+        let (State { answer, followers, .. }, mut moved) = (&mut *state, Vec::new());
+        for ((reference, _), followers) in followers {
+            if answer.as_ref().is_some_and(|(_, before)| outcome(before, reference) != outcome(&refs, reference)) {
+                followers.since = now;
+                moved.push(followers.signal.clone());
+            }
+        }
         state.answer = Some((now, refs));
         drop(state);
         moved.iter().for_each(Signal::raise);
