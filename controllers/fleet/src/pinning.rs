@@ -9,7 +9,6 @@ use fitout_sdk::{Context, Phase, Reason, Resolved, Result, Summary, names};
 use serde_json::{Value, json};
 
 use crate::{
-    api::FleetRollout,
     catalog::{Catalog, Pins},
     child_kind::ChildKind,
     copies::{Digests, copy_of},
@@ -44,9 +43,8 @@ pub struct Findings {
 }
 
 impl<'a> Pinner<'a> {
-    pub fn new(rollout: &'a FleetRollout, ctx: &'a Context, kind: &'a ChildKind<'a>, digests: &'a mut Digests) -> Self {
-        let request = rollout.metadata.annotations.as_ref().and_then(|all| all.get(names::RECONCILE));
-        let request = request.map(String::as_str).filter(|_| ctx.is_forced() && !ctx.is_preview());
+    pub fn new(ctx: &'a Context, kind: &'a ChildKind<'a>, digests: &'a mut Digests) -> Self {
+        let request = ctx.reconcile_request().filter(|_| !ctx.is_preview());
         Self { ctx, request, kind, digests, findings: Findings::default() }
     }
 

@@ -58,7 +58,7 @@ impl<'a> Situation<'a> {
         let surveyor = Surveyor { ctx, kind: &kind, selection: &selection, blueprint: &blueprint, may_adopt };
         let mut survey = surveyor.survey().await?;
 
-        let mut pinner = Pinner::new(rollout, ctx, &kind, &mut answers.digests);
+        let mut pinner = Pinner::new(ctx, &kind, &mut answers.digests);
         let needs = rendering::needs(survey.targets.iter().flat_map(|target| &target.spec));
         let found = pinner.look(needs, &catalog).await?;
         let wanted = catalog.identify(&blueprint.digest, found, progress);

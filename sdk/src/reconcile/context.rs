@@ -181,6 +181,11 @@ impl Context {
         self.is_forced
     }
 
+    /// That value, to pass on to other objects. `None` unless [`is_forced`](Self::is_forced).
+    pub fn reconcile_request(&self) -> Option<&str> {
+        self.object.annotation(names::RECONCILE).filter(|_| self.is_forced)
+    }
+
     /// The controller's own flags, as added with [`Program::flags`](crate::Program::flags).
     pub fn flags<F: clap::FromArgMatches>(&self) -> Result<F> {
         F::from_arg_matches(&self.env.settings.matches)
