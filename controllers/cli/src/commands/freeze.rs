@@ -24,8 +24,12 @@ pub async fn unfreeze(clusters: &Clusters) -> Result<ExitCode> {
 async fn set(clusters: &Clusters, freeze: Value, verb: &str) -> Result<ExitCode> {
     let (hub, kind) = (Hub::connect(clusters.context.as_deref()).await?, ApiResource::erase::<TargetCluster>(&()));
     let mut faults = Vec::new();
-    for id in select(&hub, &kind, clusters).await? {
+    for cluster in select(&hub, &kind, clusters).await? {
+        let id = ObjectId::in_json(&cluster);
         let written = async {
+            if freeze.is_null() && cluster["spec"]["freeze"].is_null() {
+                return terminal::done("Unchanged", &format!("{id} was not frozen"));
+            }
             hub.patch(&kind, &id, json!({"spec": {"freeze": freeze}})).await?;
             let stored = hub.cluster.get_json(&id).await?.unwrap_or_default();
             // A CRD that does not know the field drops it in silence.
@@ -40,19 +44,19 @@ async fn set(clusters: &Clusters, freeze: Value, verb: &str) -> Result<ExitCode>
     Ok(super::conclude(&faults))
 }
 
-async fn select(hub: &Hub, kind: &ApiResource, clusters: &Clusters) -> Result<Vec<ObjectId>> {
+async fn select(hub: &Hub, kind: &ApiResource, clusters: &Clusters) -> Result<Vec<Value>> {
     let Clusters { names, selector, namespace, .. } = clusters;
     let selector = selector.as_deref().unwrap_or_default();
-    let listed = hub.cluster.list_json(&kind.api_version, &kind.kind, namespace, selector).await?;
-    let mut ids = Vec::from_iter(listed.iter().map(ObjectId::in_json));
+    let mut listed = hub.cluster.list_json(&kind.api_version, &kind.kind, namespace, selector).await?;
+    let ids = Vec::from_iter(listed.iter().map(ObjectId::in_json));
     if let Some(unknown) = names.iter().find(|name| ids.iter().all(|id| id.name() != *name)) {
         let help = suggest(unknown, "clusters", ids.iter().map(ObjectId::name));
         return Err(Diagnostic::error(format!("{namespace} has no TargetCluster `{unknown}`"), help));
     }
-    ids.retain(|id| names.is_empty() || names.iter().any(|name| name == id.name()));
-    if ids.is_empty() {
+    listed.retain(|cluster| names.is_empty() || names.iter().any(|name| cluster["metadata"]["name"] == *name));
+    if listed.is_empty() {
         let help = "`fitout cluster list` shows their namespaces and labels";
         return Err(Diagnostic::error(format!("no TargetCluster in {namespace} matches"), help));
     }
-    Ok(ids)
+    Ok(listed)
 }

@@ -1,6 +1,6 @@
 //! From a fitout object down to each object that it applied, as its cluster has that now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use fitout_sdk::{Cluster, Health, ObjectId, Summary};
@@ -118,7 +118,12 @@ impl Reader<'_> {
                 leaf(if cluster.is_some() { &target } else { &hub }, cluster, id)
             };
             let leaves = Vec::from_iter(applied.into_iter().map(read));
-            node.children.extend(stream::iter(leaves).buffered(READS_AT_ONCE).collect::<Vec<_>>().await);
+            let mut leaves = stream::iter(leaves).buffered(READS_AT_ONCE).collect::<Vec<_>>().await;
+            let held = BTreeSet::from_iter(Summary::held_deletion(&owner).into_iter().flat_map(|held| held.objects));
+            for leaf in leaves.iter_mut().filter(|leaf| held.contains(&leaf.name.id())) {
+                (leaf.state, leaf.message) = (State::Leaving, Some("its deletion waits for `fitout confirm`".into()));
+            }
+            node.children.extend(leaves);
             Ok(node)
         };
         filling.boxed()

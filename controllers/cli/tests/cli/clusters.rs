@@ -108,8 +108,9 @@ async fn a_cluster_is_added_with_an_account_of_its_own_listed_frozen_and_removed
     assert_eq!(freeze().await, json!({"reason": "sale", "until": "2999-01-01T00:00:00Z"}));
     lab.run("freeze east --reason longer").await.exits(0);
     assert_eq!(freeze().await, json!({"reason": "longer"}));
-    lab.run("unfreeze --all").await.exits(0);
+    assert!(lab.run("unfreeze --all").await.exits(0).out.starts_with("Unfrozen"));
     assert_eq!(freeze().await, Value::Null);
+    assert!(lab.run("unfreeze east").await.exits(0).out.contains("was not frozen"));
 
     lab.cluster("remove east").await.exits(0);
     assert!(hub.get(KIND, ns, "east").await.is_none() && hub.get("Secret", ns, "east-kubeconfig").await.is_none());

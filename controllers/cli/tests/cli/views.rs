@@ -19,6 +19,29 @@ async fn the_command_and_the_page_explain_a_frozen_an_unreachable_and_a_rolled_b
 }
 
 #[tokio::test]
+async fn the_tree_marks_each_object_whose_deletion_is_held() {
+    let hub = hub().await;
+    let ns = hub.namespace("held-tree").await;
+    let _controller = Controller::start(workspace_binary("fitout-managed-resource"), hub, ns).await;
+    let set = |name: &str| {
+        let map = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}});
+        object("ManagedResource", "app", json!({"targetNamespace": ns, "objects": [map]}))
+    };
+    hub.apply(ns, set("old")).await;
+    hub.wait_ready("ManagedResource", ns, "app").await;
+    hub.apply(ns, set("new")).await;
+    hub.wait_stalled("ManagedResource", ns, "app", "PruneHeld").await;
+
+    let mut tree = hub.command(env!("CARGO_BIN_EXE_fitout"));
+    tree.args(["tree", "managedresource/app", "-n", ns, "-o", "json"]);
+    let tree = Run::of_async(&mut tree).await.exits(0).json();
+    assert_eq!(
+        ["old", "new"].map(|name| named(&tree["children"], "name", name)["state"].clone()),
+        ["Leaving", "Ready"]
+    );
+}
+
+#[tokio::test]
 async fn a_version_costs_no_status_write_of_its_own() {
     let hub = hub().await;
     let (ns, proxy) = (hub.namespace("version").await, Proxy::start(hub).await);
