@@ -69,8 +69,9 @@ pub async fn run(Args { keep, only }: Args) -> Result<()> {
     let began = Instant::now();
     heading("fitout on three real Kubernetes control planes, on loopback");
     say("They have no nodes, so no pod runs: workloads are applied, and then wait for pods.");
-    let stage =
+    let mut stage =
         guarded(async { Ok(Stage::start(binaries).await) }).await.context("the control planes did not start")?;
+    stage.elects = keep;
     for (number, step) in (1..).zip(&steps) {
         heading(format_args!("[{number}/{}] {}", steps.len(), step.title));
         let outcome = guarded((step.run)(&stage)).await.inspect_err(|_| stage.print_logs());

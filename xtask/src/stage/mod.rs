@@ -51,6 +51,8 @@ pub struct Stage {
     controllers: RefCell<BTreeMap<String, Rc<Controller>>>,
     held: RefCell<Vec<Box<dyn Any>>>,
     pub binaries: Binaries,
+    /// Whether controllers take their Lease, which is where `fitout check` looks for them.
+    pub elects: bool,
     /// Only the hub has a controller manager.
     pub hub: ControlPlane,
     pub east: ControlPlane,
@@ -64,7 +66,7 @@ impl Stage {
         };
         let (hub, east, west) = progress("Starting three control planes: hub, east and west", starts).await;
         hub.create_namespace(NAMESPACE).await;
-        Self { controllers: RefCell::default(), held: RefCell::default(), binaries, hub, east, west }
+        Self { controllers: RefCell::default(), held: RefCell::default(), binaries, elects: false, hub, east, west }
     }
 
     pub fn clusters(&self) -> [(&'static str, &Cluster); 3] {
@@ -87,7 +89,7 @@ impl Stage {
         }
         let binary = format!("fitout-{name}");
         let builder = Controller::builder(self.binaries.path(&binary)?, &self.hub, NAMESPACE);
-        let starting = configure(builder.without_flag("--watch-namespace")).start();
+        let starting = configure(builder.without_flag("--watch-namespace").flag("--leader-elect", self.elects)).start();
         let controller = Rc::new(progress(&format!("Starting {binary}"), starting).await);
         self.controllers.borrow_mut().insert(name.into(), controller.clone());
         Ok(controller)
