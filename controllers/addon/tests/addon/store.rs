@@ -109,6 +109,26 @@ async fn a_conflict_that_created_nothing_does_not_count_as_stored() {
 }
 
 #[tokio::test]
+async fn a_part_that_is_labelled_while_it_is_collected_still_goes() {
+    let to_hub = Proxy::start(hub().await).await;
+    let lab = Lab::with("labelled", |builder| builder.via(&to_hub)).await;
+    lab.publish("1.0.0", &[]).await;
+    lab.resolves("app", json!({"chart": lab.chart("1.0.0")})).await;
+    let part = lab.parts().await.remove(0);
+
+    let asks_for_holders =
+        |request: &Request| request.parameter("labelSelector").is_some_and(|it| it.starts_with("hold."));
+    let pause = to_hub.when(asks_for_holders).after(1).times(1).hold_answer();
+    lab.hub.delete(KIND, lab.ns, "app").await;
+    pause.wait_hits(1).await;
+    let label = json!({"metadata": {"labels": {"backup": "daily"}}});
+    lab.hub.patch("Secret", lab.ns, text(&part, "/metadata/name"), label).await;
+    pause.remove();
+    lab.hub.wait_gone(KIND, lab.ns, "app").await;
+    assert_eq!(lab.parts().await.len(), 0);
+}
+
+#[tokio::test]
 async fn a_new_holder_stops_a_collection_that_is_under_way_and_a_crash_leaks_nothing() {
     let to_hub = Proxy::start(hub().await).await;
     let mut lab = Lab::with("race", |builder| builder.via(&to_hub)).await;

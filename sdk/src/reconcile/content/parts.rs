@@ -102,13 +102,11 @@ impl<'a> Parts<'a> {
         Ok(marked)
     }
 
-    /// Deletes the parts that no holder has claimed since they were marked.
+    /// Deletes the parts as they were marked. A change to one has the reconcile start over, and look for holders again:
+    /// it may be a holder's claim, or just somebody's label.
     pub(super) async fn delete(&self, marked: &[Value]) -> Result<()> {
         for part in marked {
-            match self.secrets.hub.delete(part).await {
-                Err(error) if error.is_superseded() => break,
-                deleted => deleted?,
-            }
+            self.secrets.hub.delete(part).await?;
         }
         Ok(())
     }
