@@ -295,11 +295,13 @@ async fn a_folder_reaches_nothing_outside_its_checkout() {
     server.git(&["commit", "--quiet", "--message=Submodule"]).await;
 
     let git = lab.git(&server, Transport::Https, "").await;
+    // This one stays to the end. A branch that nobody follows is not polled, so its next follower fetches again.
+    lab.resolver("link", with(&git, json!({"path": "link"}))).await;
+    assert_mentions(&lab.not_ready("link", "InvalidSource").await, &["is a link that leaves"]);
     for (at, (_, part)) in cases.iter().enumerate() {
         let name = format!("case-{at}");
         lab.refuses(&name, with(&git, json!({"path": name})), "InvalidSource", &[part]).await;
     }
-    lab.refuses("link", with(&git, json!({"path": "link"})), "InvalidSource", &["is a link that leaves"]).await;
     lab.refuses("up", with(&git, json!({"path": "../x"})), "InvalidSpec", &["git.path"]).await;
     assert_eq!((lab.repository.requests().len(), server.fetches()), (0, 1));
 }
