@@ -124,6 +124,8 @@ pub(crate) trait Host: Sync {
     /// Like `store_inventory`, for a new owner. `false` if it cannot go in one write with the finalizer.
     fn store_first_set<'a>(&'a self, inventory: &'a Inventory) -> BoxFuture<'a, Result<bool>>;
     fn require_finalizer(&self) -> BoxFuture<'_, Result<()>>;
+    /// Fails if the owner has been changed or deleted since this reconcile read it.
+    fn confirm_owner(&self) -> BoxFuture<'_, Result<()>>;
     /// Fails unless the server still has the spec and the inputs that this reconcile went by.
     fn confirm_current(&self) -> BoxFuture<'_, Result<()>>;
     /// From now on, other owners can tell from the stored inventory what this one wants.

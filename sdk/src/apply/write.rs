@@ -25,6 +25,10 @@ use crate::{
 
 impl Execution<'_> {
     pub(super) async fn create(&self, cause: Cause, known: &Knowledge) -> Result<Outcome> {
+        // Whoever deleted it may have deleted its owner just before, even if an earlier write found that still there.
+        if cause == Cause::Drift {
+            self.engine.host.confirm_owner().await?;
+        }
         let mut entry = self.engine.entry(Action::Create, &self.item.key, None);
         let created = match self.client.apply(self.id(), &self.body(known, None), patch_params().force()).await {
             Err(error) if self.engine.mode == Mode::Preview && error.code() == Some(404) => {

@@ -17,7 +17,9 @@ use crate::{
     },
 };
 
-/// Checked once, before the first write. What is created for a deleted owner would be left behind for good.
+/// Checked before the first write, and again before deleting or restoring an object.
+///
+/// What is created for a deleted owner would be left behind for good.
 pub(crate) struct GenerationCheck {
     hub: Arc<Transport>,
     resource: Arc<Resource>,

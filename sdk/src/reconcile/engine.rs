@@ -177,12 +177,19 @@ impl Host for Context {
         Box::pin(Self::require_finalizer(self))
     }
 
-    fn confirm_current(&self) -> BoxFuture<'_, Result<()>> {
+    fn confirm_owner(&self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async {
             if let Some(generation) = &self.reads.generation {
                 generation.check().await?;
                 generation.witness(&self.object);
             }
+            Ok(())
+        })
+    }
+
+    fn confirm_current(&self) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async {
+            self.confirm_owner().await?;
             self.confirm_no_hold().await?;
             if self.reads.still_hold().await? { Ok(()) } else { Err(Error::superseded()) }
         })

@@ -93,3 +93,24 @@ async fn a_namespace_goes_although_its_credentials_went_first() {
     lab.hub.wait_gone("Namespace", "", lab.ns).await;
     assert_mentions(&lab.controller.wait_log("left-behind").await, &["orphaned", "east"]);
 }
+
+#[tokio::test]
+async fn what_is_deleted_after_its_owner_is_not_restored_by_a_reconcile_under_way() {
+    let mut lab = Lab::start("under-way").await;
+    lab.spec("app", json!({"deletionPolicy": "Orphan", "objects": [config_map("a", "v"), config_map("b", "v")]})).await;
+    lab.ready("app").await;
+    lab.controller.terminate().await;
+    for name in ["a", "b"] {
+        lab.east.delete("ConfigMap", lab.ns, name).await;
+    }
+
+    // The controller finds that b is gone only after it has begun to write, and after its owner was deleted.
+    let read = lab.to_east.when(|request| request.method == "GET" && request.path.ends_with("/configmaps/b")).hang();
+    lab.controller.restart().await;
+    read.wait_hits(1).await;
+    lab.east.wait_exists("ConfigMap", lab.ns, "a").await;
+    lab.hub.delete(KIND, lab.ns, "app").await;
+    read.remove();
+    lab.hub.wait_gone(KIND, lab.ns, "app").await;
+    assert_eq!(lab.config_maps().await, ["a"]);
+}
