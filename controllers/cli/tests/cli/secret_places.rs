@@ -61,7 +61,7 @@ fn a_chart_may_put_a_secret_only_in_a_secret() {
 
 #[tokio::test]
 async fn a_chart_sees_one_uid_through_an_upgrade_and_a_restore() {
-    let site = Site::start().await;
+    let mut site = Site::start().await;
     let (hub, ns) = (site.hub, site.ns);
     site.repo.chart("map", &config_map("web", "", "{{ quote .Values.uid }}"));
     site.service("web", "");
@@ -71,7 +71,9 @@ async fn a_chart_sees_one_uid_through_an_upgrade_and_a_restore() {
     let old = hub.patch(SERVICE, ns, "dev-web", json!({"spec": {"uid": null}})).await;
     let rendered = hub.wait_for("ConfigMap", ns, "web", |map| map["data"]["key"] == old["metadata"]["uid"]).await;
     site.run("apply").await.exits(0);
+    site.controller.terminate().await;
     hub.restore_from_backup(SERVICE, ns, "dev-web").await;
+    site.controller.restart().await;
     assert_ne!(hub.wait_ready(SERVICE, ns, "dev-web").await["metadata"]["uid"], old["metadata"]["uid"]);
     site.run("apply").await.exits(0);
     assert_eq!(hub.get("ConfigMap", ns, "web").await.unwrap(), rendered);
