@@ -6,6 +6,7 @@ pub(crate) mod discovery;
 pub(crate) mod gate;
 pub(crate) mod hub_config;
 pub(crate) mod kubeconfig;
+mod list_turns;
 pub(crate) mod listeners;
 mod pool;
 mod proxy;

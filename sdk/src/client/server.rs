@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::{
     discovery::Discovery,
     gate::LeaderGate,
+    list_turns,
     request::get_path,
     resource::{Detail, Resource},
     shared_watch::{Observer, SharedWatch, SharedWatches, WatchQuery, WatchSource},
@@ -127,6 +128,7 @@ impl ApiServer {
             role: self.role.clone(),
             transport: self.transport.clone(),
             discovery: self.discovery.clone(),
+            list_turns: list_turns::of(self, &query.resource),
         };
         SharedWatch::start(source, query, observer)
     }

@@ -11,7 +11,10 @@ use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::{
-    sync::watch::{Receiver, Sender, channel},
+    sync::{
+        Semaphore,
+        watch::{Receiver, Sender, channel},
+    },
     time::Instant,
 };
 use tokio_util::task::AbortOnDropHandle;
@@ -147,6 +150,7 @@ pub(super) struct WatchSource {
     pub(super) role: ServerRole,
     pub(super) transport: Arc<Transport>,
     pub(super) discovery: Arc<Discovery>,
+    pub(super) list_turns: Arc<Semaphore>,
 }
 
 struct WatchTask {
@@ -206,6 +210,7 @@ impl WatchTask {
     }
 
     async fn list(&self) -> Result<String> {
+        let _turn = self.source.list_turns.acquire().await;
         let deliver = |event| self.observer.observe(event, &self.listeners);
         let resource_version = watch::list(&self.source.transport, &self.query, deliver).await?;
         let state = self.report.borrow().clone();

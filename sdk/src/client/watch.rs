@@ -85,9 +85,11 @@ pub(crate) async fn list(
     }
 }
 
-/// The resource version that the server's storage is at.
+/// The resource version that the server's storage is at. With labels, the server would search on for an object that has
+/// them. The name stays, since an account may be allowed no other.
 pub(super) async fn current_resource_version(transport: &Transport, query: &WatchQuery) -> Result<String> {
-    let request = query.resource.list(&query.namespace, &list_params(query).limit(1), Detail::Metadata)?;
+    let params = ListParams { label_selector: None, ..list_params(query).limit(1) };
+    let request = query.resource.list(&query.namespace, &params, Detail::Metadata)?;
     require(&transport.call_for::<Stub>(request).await?.metadata.resource_version)
 }
 

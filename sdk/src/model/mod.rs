@@ -23,3 +23,4 @@ pub(crate) mod reason;
 pub(crate) mod secret;
 pub(crate) mod text;
 pub(crate) mod weight;
+pub(crate) mod while_used;

@@ -105,3 +105,51 @@ async fn large_sets_take_turns_across_clusters_and_hold_up_no_small_one() {
         lab.ready(name).await;
     }
 }
+
+/// A server may read every object of a kind to answer a list by label. With a thousand such lists at once it answers
+/// none in time, and they all come again.
+#[tokio::test]
+async fn registrations_of_one_cluster_take_turns_to_list_a_kind() {
+    let lab = Lab::start("list-turns").await;
+    let names = Vec::from_iter((0..12).map(|number| format!("tenant-{number}")));
+    let is_list = |request: &Request| request.path == "/api/v1/configmaps" && !request.is_watch();
+    let (mut lists, mut mark) = (lab.to_east.when(is_list).hang(), lab.to_east.mark());
+    for name in &names {
+        lab.controller.register_target_via(name, &lab.to_east).await;
+        lab.spec(name, json!({"clusterRef": {"name": name}, "objects": [config_map(name, "ours")]})).await;
+    }
+
+    for occasion in ["first", "again"] {
+        // Each registration asks who the cluster is before it lists, and watches it afterwards.
+        let probes = || lab.to_east.requests_since(mark).iter().filter(|it| it.path == "/api/v1/namespaces").count();
+        eventually("every registration to connect", async || probes() >= names.len()).await;
+        lists.wait_hits(4).await;
+        lab.settle(occasion, [object("v1", "ServiceAccount", occasion, json!({}))]).await;
+        assert_eq!(lists.hits(), 4, "{occasion}");
+
+        lists.remove();
+        for name in &names {
+            lab.east.wait_exists("ConfigMap", lab.ns, name).await;
+            lab.east.patch("ConfigMap", lab.ns, name, json!({"data": {"key": "theirs"}})).await;
+            lab.east.wait_for("ConfigMap", lab.ns, name, |map| map["data"]["key"] == "ours").await;
+        }
+        (lists, mark) = (lab.to_east.when(is_list).hang(), lab.to_east.mark());
+        lab.to_east.cut();
+    }
+}
+
+/// A busy server ends the watches that it cannot keep up with, so resuming one must not add to its work.
+#[tokio::test]
+async fn a_watch_that_ends_early_resumes_without_a_search_by_label() {
+    let lab = Lab::start("resumed").await;
+    let is_watch = |request: &Request| request.path == "/api/v1/configmaps" && request.is_watch();
+    let ended = lab.to_east.when(is_watch).times(3).answer(200, "");
+    lab.settle("app", [config_map("a", "ours")]).await;
+    ended.wait_hits(3).await;
+    lab.east.patch("ConfigMap", lab.ns, "a", json!({"data": {"key": "theirs"}})).await;
+    lab.east.wait_for("ConfigMap", lab.ns, "a", |map| map["data"]["key"] == "ours").await;
+
+    let lists = lab.to_east.requests().into_iter().filter(|it| it.path == "/api/v1/configmaps" && !it.is_watch());
+    let by_label = Vec::from_iter(lists.map(|list| list.parameter("labelSelector").is_some()));
+    assert_eq!(by_label, [true, false, false, false], "one list, and a check for a restore after each end");
+}

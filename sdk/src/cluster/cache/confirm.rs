@@ -9,12 +9,11 @@ use tokio::sync::{Mutex, OnceCell};
 use super::{
     Projection,
     store::{Store, name_of, version_of},
-    while_used::WhileUsed,
 };
 use crate::{
     client::{shared_watch::WatchQuery, transport::Transport, watch},
     cluster::read_log::state_of_object,
-    model::{digest::Digest, error::Result},
+    model::{digest::Digest, error::Result, while_used::WhileUsed},
 };
 
 const IN_PARALLEL: usize = 8;

@@ -2,7 +2,6 @@
 
 mod confirm;
 mod store;
-mod while_used;
 
 use std::{hash::Hash, sync::Arc, time::Duration};
 
@@ -11,7 +10,6 @@ use serde_json::Value;
 use self::{
     confirm::Confirmations,
     store::{Interest, Store},
-    while_used::WhileUsed,
 };
 use super::{
     handle::Cluster,
@@ -26,6 +24,7 @@ use crate::{
         digest::Digest,
         error::{Error, Result},
         object::ObjectId,
+        while_used::WhileUsed,
     },
 };
 

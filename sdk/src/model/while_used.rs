@@ -8,7 +8,7 @@ use std::{
 
 use parking_lot::Mutex;
 
-pub(super) struct WhileUsed<K, V>(Mutex<HashMap<K, Weak<V>>>);
+pub(crate) struct WhileUsed<K, V>(Mutex<HashMap<K, Weak<V>>>);
 
 impl<K, V> Default for WhileUsed<K, V> {
     fn default() -> Self {
@@ -17,7 +17,7 @@ impl<K, V> Default for WhileUsed<K, V> {
 }
 
 impl<K: Eq + Hash, V> WhileUsed<K, V> {
-    pub(super) fn get_or_start(&self, key: K, start: impl FnOnce() -> V) -> Arc<V> {
+    pub(crate) fn get_or_start(&self, key: K, start: impl FnOnce() -> V) -> Arc<V> {
         let mut values = self.0.lock();
         if let Some(value) = values.get(&key).and_then(Weak::upgrade) {
             return value;
@@ -29,7 +29,7 @@ impl<K: Eq + Hash, V> WhileUsed<K, V> {
     }
 
     /// Whoever asks next gets a new value.
-    pub(super) fn close(&self, key: &K) {
+    pub(crate) fn close(&self, key: &K) {
         self.0.lock().remove(key);
     }
 }
