@@ -116,7 +116,7 @@ impl Context {
         let request = self.kind().resource.patch(self.id(), &patch_params(), &Patch::Merge(&patch))?;
         match self.env.hub.transport.call(request, None).await {
             Ok(written) if written["status"] == self.draft.lock().stored.1 => self.take_in(written),
-            Ok(written) => self.env.owners.note(&self.key, written),
+            Ok(written) => self.learn(written),
             Err(error) if matches!(error.code(), Some(404 | 409)) => return Err(Error::superseded()),
             Err(error) => return Err(error.about("cannot write its annotations")),
         }

@@ -31,6 +31,9 @@ use crate::{
     telemetry::metrics::Scrape,
 };
 
+/// Two processes that reconcile one owner, as with shards that overlap, overwrite each other no faster than this.
+const AFTER_OVERWRITE: Duration = Duration::from_secs(1);
+
 /// Names the cluster that an owner's work goes to.
 pub(crate) type Lane = Arc<str>;
 
@@ -67,6 +70,8 @@ struct Seen {
     is_deleting: bool,
     has_finalizer: bool,
     has_conditions: bool,
+    /// Of its condition `Ready`.
+    ready: Digest,
     hub_id: Option<Digest>,
     received: Instant,
 }
@@ -78,6 +83,8 @@ struct Entry {
     planned: Option<Instant>,
     /// Since when it has been waiting for its siblings to plan.
     deferred: Option<Instant>,
+    /// Of the condition `Ready` that its latest reconcile has sent, if any.
+    sent: Option<Digest>,
     carryover: Carryover,
     expiries: Vec<(&'static str, Timestamp)>,
     /// It was deleted with `--cascade=orphan`. The finalizer that says so is gone a moment later.
@@ -110,6 +117,7 @@ impl Seen {
             received: Instant::now(),
             hub_id: object.annotation(names::HUB_ID).and_then(|id| id.parse().ok()),
             has_conditions: !object.condition("Ready").is_null(),
+            ready: Digest::of([object.condition("Ready")]),
         }
     }
 
@@ -143,11 +151,11 @@ impl Owners {
         };
         let undone: Vec<_> = self.0.lock().extract_if(key..=key, is_undone).collect();
         drop(undone);
-        self.observe(key, object)
+        self.observe(key, object).map(|(lane, _)| lane)
     }
 
-    /// Takes in an object from the watch. Returns its lane if it needs a reconcile.
-    pub(crate) fn observe(&self, key: &OwnerKey, object: Value) -> Option<Lane> {
+    /// Takes in an object from the watch. If it needs a reconcile, returns in which lane and how soon.
+    pub(crate) fn observe(&self, key: &OwnerKey, object: Value) -> Option<(Lane, Duration)> {
         let meta = &object["metadata"];
         let is_orphaned = object.is_deleting() && meta["finalizers"].items().iter().any(|each| each == "orphan");
         if let Some(entry) = self.0.lock().get_mut(key).filter(|entry| meta["uid"] == *entry.seen.uid) {
@@ -163,28 +171,46 @@ impl Owners {
             let (carryover, expiries) = Default::default();
             let former = entries.insert(
                 key.clone(),
-                Entry { seen, changed: now, planned: None, deferred: None, carryover, expiries, is_orphaned },
+                Entry {
+                    seen,
+                    changed: now,
+                    planned: None,
+                    deferred: None,
+                    sent: None,
+                    carryover,
+                    expiries,
+                    is_orphaned,
+                },
             );
             drop((entries, former));
-            return Some(lane);
+            return Some((lane, Duration::ZERO));
         };
         if !is_later(&seen.resource_version, &entry.seen.resource_version) {
             return None;
         }
         let has_changed = seen.calls_for_a_reconcile_after(&entry.seen);
+        // A write that timed out, or a former leader's, may land after a later reconcile has found nothing to write.
+        let is_overwritten = seen.ready != entry.seen.ready && Some(seen.ready) != entry.sent;
         entry.seen = seen;
         if has_changed {
             entry.changed = now;
+            return Some((lane, Duration::ZERO));
         }
-        has_changed.then_some(lane)
+        is_overwritten.then_some((lane, AFTER_OVERWRITE))
     }
 
-    /// Takes in the server's answer to a running reconcile. If the spec has changed, `finish` says so.
-    pub(crate) fn note(&self, key: &OwnerKey, object: Value) {
+    /// Takes in the server's answer to a running reconcile. If the spec has changed, `finish` says so. If only `Ready`
+    /// was overwritten, this returns when to look again, since the watch's event will count as a repeat.
+    pub(crate) fn note(&self, key: &OwnerKey, object: Value) -> Option<Duration> {
         let is_known = self.0.lock().get(key).is_some_and(|entry| object["metadata"]["uid"] == *entry.seen.uid);
-        if is_known {
-            self.observe(key, object);
-        }
+        let (_, delay) = is_known.then(|| self.observe(key, object))??;
+        (!delay.is_zero()).then_some(delay)
+    }
+
+    /// Comes before a write of status, since the watch may bring that sooner than its answer does.
+    pub(super) fn will_send(&self, key: &OwnerKey, ready: &Value) {
+        let sent = Digest::of([ready]);
+        self.0.lock().entry(key.clone()).and_modify(|entry| entry.sent = Some(sent));
     }
 
     /// Forgets an object, but not a newer one of the same name.
@@ -237,6 +263,7 @@ impl Owners {
         if entry.planned.is_none_or(|planned| planned <= entry.changed) {
             carryover.answers.clear();
         }
+        entry.sent = None;
         let is_orphaned = entry.is_orphaned;
         drop(entries);
         let mut object = json.unpack()?;

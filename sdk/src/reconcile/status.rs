@@ -146,6 +146,7 @@ impl Context {
             if status == stored || self.is_preview() {
                 return Ok(());
             }
+            self.env.owners.will_send(&self.key, find(&status, "Ready"));
             let patch = replace_fields(&resource_version, [("status", status)]);
             let request = resource
                 .build(&id.namespace, |all| all.patch_subresource("status", &id.name, &patch_params(), &patch))?;
@@ -209,17 +210,17 @@ impl Context {
     }
 
     /// Passes on a read of the object that shows the store to be behind; null if it is gone.
-    fn learn(&self, object: Value) {
+    pub(super) fn learn(&self, object: Value) {
         match object {
             Value::Null => self.env.owners.remove(&self.key, self.object["metadata"]["uid"].text()),
-            object => self.env.owners.note(&self.key, object),
+            object => self.env.owners.note(&self.key, object).into_iter().for_each(|delay| self.wake_after(delay)),
         }
     }
 
     pub(super) fn take_in(&self, object: Value) {
         self.reads.generation.iter().for_each(|generation| generation.witness(&object));
         self.draft.lock().stored = (object["metadata"]["resourceVersion"].text().into(), object["status"].clone());
-        self.env.owners.note(&self.key, object);
+        self.learn(object);
     }
 }
 

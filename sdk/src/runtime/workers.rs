@@ -160,8 +160,8 @@ impl Observer for OwnerWatch {
             Event::InitDone => owners.retain(self.kind, &std::mem::take(&mut listing.found)),
             Event::Apply(object) => {
                 let key = key_of(&object);
-                if let Some(lane) = owners.observe(&key, object) {
-                    queue.push(&key, &lane, Duration::ZERO, Trigger::Input);
+                if let Some((lane, delay)) = owners.observe(&key, object) {
+                    queue.push(&key, &lane, delay, Trigger::Input);
                 }
             }
             Event::Delete(object) => {

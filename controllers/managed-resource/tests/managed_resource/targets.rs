@@ -99,3 +99,29 @@ async fn two_registrations_of_one_cluster_each_watch_only_their_own_objects() {
     lab.remove("app").await;
     lab.ready("rival").await;
 }
+
+/// An overloaded hub may carry out a write after the controller has given up on it, and found nothing to write since.
+#[tokio::test]
+async fn a_status_that_lands_after_the_outage_it_tells_of_is_corrected() {
+    let lab = Lab::start("late-status").await;
+    let settled = lab.settle("app", [config_map("a", "ours")]).await;
+    let is_status = |request: &Request| request.is_write() && request.path.ends_with("/app/status");
+    let (timed_out, mark) = (lab.to_hub.when(is_status).fail(504), lab.to_hub.mark());
+    lab.to_east.refuse().await;
+    let given_up = lab.to_hub.wait_request(mark, |it| is_status(it) && it.json().to_string().contains("False")).await;
+
+    let ready = [("result", "ready")];
+    let before = lab.controller.metric("fitout_reconciles_total", &ready).await.unwrap();
+    lab.to_east.resume();
+    lab.controller.wait_metric("fitout_reconciles_total", &ready, |done| done > before).await;
+    // Once this is undone, the reconciles that the recovery caused are over.
+    lab.east.patch("ConfigMap", lab.ns, "a", json!({"data": {"key": "theirs"}})).await;
+    lab.east.wait_for("ConfigMap", lab.ns, "a", |map| map["data"]["key"] == "ours").await;
+    lab.settle("witness", [config_map("b", "v")]).await;
+    timed_out.remove();
+    assert_eq!(lab.ready("app").await["status"], settled["status"]);
+
+    let landed = lab.hub.patch_status(KIND, lab.ns, "app", given_up.json()[0]["value"].take()).await;
+    assert_eq!(condition(&landed, "Ready")["reason"], "ClusterUnreachable");
+    lab.ready("app").await;
+}
