@@ -6,10 +6,14 @@
 
 use std::sync::{Arc, LazyLock};
 
+use serde_json::json;
 use tokio::sync::Semaphore;
 
-use super::{resource::Resource, server::ApiServer};
-use crate::model::while_used::WhileUsed;
+use super::{
+    resource::Resource,
+    server::{ApiServer, Endpoint},
+};
+use crate::model::{digest::Digest, while_used::WhileUsed};
 
 const AT_ONCE: usize = 4;
 
@@ -17,7 +21,7 @@ const AT_ONCE: usize = 4;
 /// the same gateway.
 #[derive(PartialEq, Eq, Hash)]
 struct Collection {
-    url: String,
+    route: Digest,
     identity: Option<String>,
     resource: Arc<Resource>,
 }
@@ -25,6 +29,7 @@ struct Collection {
 /// The turns at listing this kind on this server, which are given out in the order of asking.
 pub(super) fn of(server: &ApiServer, resource: &Arc<Resource>) -> Arc<Semaphore> {
     static TURNS: LazyLock<WhileUsed<Collection, Semaphore>> = LazyLock::new(WhileUsed::default);
-    let (url, identity) = (server.endpoint.server.clone(), server.identity.lock().clone());
-    TURNS.get_or_start(Collection { url, identity, resource: resource.clone() }, || Semaphore::new(AT_ONCE))
+    let Endpoint { server: url, tls_server_name, proxy_url, .. } = &server.endpoint;
+    let (route, identity) = (Digest::of([&json!([url, tls_server_name, proxy_url])]), server.identity.lock().clone());
+    TURNS.get_or_start(Collection { route, identity, resource: resource.clone() }, || Semaphore::new(AT_ONCE))
 }

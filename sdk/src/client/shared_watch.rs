@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::{
     sync::{
-        Semaphore,
+        AcquireError, OwnedSemaphorePermit, Semaphore,
         watch::{Receiver, Sender, channel},
     },
     time::Instant,
@@ -43,6 +43,7 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(15);
 /// A server that is starting the cache of a new kind fails the first requests for it.
 const FAILURES_TOLERATED: u32 = 4;
+const WAIT_TOLERATED: Duration = Duration::from_secs(30);
 
 /// What to watch. Empty strings select everything.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -209,8 +210,20 @@ impl WatchTask {
         }
     }
 
-    async fn list(&self) -> Result<String> {
-        let _turn = self.source.list_turns.acquire().await;
+    /// A watch that waits sees nothing. After a while it says so, and keeps its place.
+    async fn turn_to_list(&mut self) -> Result<OwnedSemaphorePermit, AcquireError> {
+        let mut turn = std::pin::pin!(self.source.list_turns.clone().acquire_owned());
+        if let Ok(turn) = tokio::time::timeout(WAIT_TOLERATED, &mut turn).await {
+            return turn;
+        }
+        self.failures = self.failures.max(FAILURES_TOLERATED);
+        let message = "the API server has yet to answer earlier lists of them. Check its load";
+        self.fail(Error::retry(Reason::CLUSTER_UNREACHABLE, message));
+        turn.await
+    }
+
+    async fn list(&mut self) -> Result<String> {
+        let _turn = self.turn_to_list().await;
         let deliver = |event| self.observer.observe(event, &self.listeners);
         let resource_version = watch::list(&self.source.transport, &self.query, deliver).await?;
         let state = self.report.borrow().clone();

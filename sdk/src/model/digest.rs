@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::error::Result;
 
 /// The first 64 bits of the SHA-256 of a JSON value. They are stored on clusters, so the encoding is fixed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Digest(u64);
 
 impl Digest {

@@ -113,9 +113,11 @@ async fn registrations_of_one_cluster_take_turns_to_list_a_kind() {
     let lab = Lab::start("list-turns").await;
     let names = Vec::from_iter((0..12).map(|number| format!("tenant-{number}")));
     let is_list = |request: &Request| request.path == "/api/v1/configmaps" && !request.is_watch();
-    let (mut lists, mut mark) = (lab.to_east.when(is_list).hang(), lab.to_east.mark());
     for name in &names {
         lab.controller.register_target_via(name, &lab.to_east).await;
+    }
+    let (mut lists, mut mark) = (lab.to_east.when(is_list).hang(), lab.to_east.mark());
+    for name in &names {
         lab.spec(name, json!({"clusterRef": {"name": name}, "objects": [config_map(name, "ours")]})).await;
     }
 
@@ -135,6 +137,26 @@ async fn registrations_of_one_cluster_take_turns_to_list_a_kind() {
         }
         (lists, mark) = (lab.to_east.when(is_list).hang(), lab.to_east.mark());
         lab.to_east.cut();
+    }
+}
+
+#[tokio::test]
+async fn an_owner_whose_watch_waits_long_for_its_turn_is_not_ready() {
+    let lab = Lab::start("long-wait").await;
+    let names = Vec::from_iter((0..5).map(|number| format!("tenant-{number}")));
+    for name in &names {
+        lab.controller.register_target_via(name, &lab.to_east).await;
+        lab.spec(name, json!({"clusterRef": {"name": name}, "objects": [config_map(name, "ours")]})).await;
+        lab.ready(name).await;
+    }
+    let lists = lab.to_east.when(|request| request.path == "/api/v1/configmaps" && !request.is_watch()).hang();
+    lab.to_east.cut();
+    let says_so = |set: &Value| condition(set, "Ready")["message"].to_string().contains("yet to answer earlier lists");
+    eventually("the fifth to say so", async || lab.hub.list(KIND, lab.ns).await.iter().any(says_so)).await;
+
+    lists.remove();
+    for name in &names {
+        lab.ready(name).await;
     }
 }
 

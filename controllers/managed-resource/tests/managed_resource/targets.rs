@@ -108,7 +108,8 @@ async fn a_status_that_lands_after_the_outage_it_tells_of_is_corrected() {
     let is_status = |request: &Request| request.is_write() && request.path.ends_with("/app/status");
     let (timed_out, mark) = (lab.to_hub.when(is_status).fail(504), lab.to_hub.mark());
     lab.to_east.refuse().await;
-    let given_up = lab.to_hub.wait_request(mark, |it| is_status(it) && it.json().to_string().contains("False")).await;
+    let tells_of_it = |it: &Request| is_status(it) && it.json().to_string().contains("ClusterUnreachable");
+    let given_up = lab.to_hub.wait_request(mark, tells_of_it).await;
 
     let ready = [("result", "ready")];
     let before = lab.controller.metric("fitout_reconciles_total", &ready).await.unwrap();
