@@ -176,12 +176,16 @@ async fn write_children(rollout: &FleetRollout, children: &Children<'_>) -> Resu
 }
 
 /// A source that cannot be read stops nothing that is pinned. It is the reason only if all else is well.
+/// One that is still being read is no fault.
 fn with_unreadable_sources(ctx: &Context, situation: &Situation<'_>, outcome: Result<()>) -> Result<()> {
+    let is_blocked = outcome.as_ref().is_err_and(|error| error.reason() == INVALID_TEMPLATE);
+    if is_blocked && situation.findings.is_resolving {
+        return Err(Error::waiting(Reason::PROGRESSING, "the template's source is being read"));
+    }
     let faults = first_few(situation.findings.unreadable.values().cloned(), "; ");
     if faults.is_empty() {
         return outcome;
     }
-    let is_blocked = outcome.as_ref().is_err_and(|error| error.reason() == INVALID_TEMPLATE);
     if situation.findings.is_retrying && (outcome.is_ok() || is_blocked) {
         return Err(Error::waiting(Reason::PROGRESSING, "the template's source is being read again"));
     }

@@ -154,3 +154,20 @@ async fn a_source_is_resolved_once_for_the_fleet_and_can_be_undone_while_it_is_d
     scene.edit(json!({"template": {"spec": {"feed": null}}})).await;
     hub.wait_gone(WIDGET, ns, &name).await;
 }
+
+#[tokio::test]
+async fn a_source_that_is_being_read_after_a_failure_does_not_stall_the_roll_out() {
+    let scene = Scene::new("mended-feed").await;
+    scene.join("east", json!({"ring": "canary"})).await;
+    scene.create(json!({"template": {"spec": {"feed": {"branch": "main"}}}})).await;
+    let name = eventually("a resolver", async || scene.children().await.pop()).await;
+    let resolver = scene.hub.wait_exists(WIDGET, scene.ns, &name).await;
+    scene.set_state(&resolver, State::Stalled).await;
+    assert_has(&scene.not_ready("InvalidTemplate").await, &["its source cannot be read"]);
+
+    scene.set_state(&resolver, State::Unready).await;
+    let is_past_it = |rollout: &Value| !text(&condition(rollout, "Ready")["message"]).contains("cannot be read");
+    let rollout = scene.hub.wait_for(ROLLOUT, scene.ns, APP, is_past_it).await;
+    assert_eq!(condition(&rollout, "Ready")["reason"], "Progressing");
+    assert_eq!(condition(&rollout, "Stalled")["status"], "False");
+}
