@@ -38,11 +38,10 @@ async fn corrections_of_the_file_slow_down_and_name_the_writer() {
 #[tokio::test]
 async fn corrections_of_the_deployment_slow_down_and_name_the_writer() {
     let site = Site::start("query-fight").await;
-    site.federate(json!({})).await;
+    // It owns the rest of the Deployment, as such a tool would. Another manager of the same second would tie with it.
+    site.hub.as_manager("gitops").apply(site.ns, query()).await;
+    site.apply(object(FEDERATION, "fleet", json!({}))).await;
+    site.settled().await;
     let undo = json!({"spec": {"template": {"metadata": {"annotations": {VOLUMES: null, MOUNTS: null}}}}});
-    // It owns the rest of the Deployment, as such a tool would.
-    let mut query = query();
-    query["spec"]["revisionHistoryLimit"] = json!(3);
-    site.hub.as_manager("gitops").apply(site.ns, query).await;
     assert_says(&fight(&site, "Deployment", QUERY, undo).await, &[QUERY, "slowed", "\"gitops\""]);
 }
